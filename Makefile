@@ -1,0 +1,52 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+PROTOC := PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m grpc_tools.protoc -Iproto
+STUBS ?= services
+
+.PHONY: setup demo test lint stubs bench train tools
+
+setup: $(READY)
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q torch==2.13.0
+	$(BIN)/pip install -q -e '.[dev]'
+	touch $@
+
+demo: $(READY)
+	$(BIN)/python examples/demo.py out
+
+test: $(READY)
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+stubs: $(READY)
+	$(PROTOC) --python_out=$(STUBS) --grpc_python_out=$(STUBS) \
+		--mypy_out=quiet:$(STUBS) --mypy_grpc_out=quiet:$(STUBS) proto/glyphpress/v1/*.proto
+
+bench: $(READY)
+	$(BIN)/python benchmarks/bench.py
+
+# Trains further from the shipped weights: make train DATA=fonts MINUTES=60
+MINUTES ?= 60
+train: $(READY)
+	$(BIN)/glyphpress train mxfont --data '$(DATA)' --out runs/mxfont --minutes $(MINUTES)
+
+# What some tests need beyond the package. Without it they are skipped.
+tools: .tools/fontbakery/.ready .tools/triton/.ready
+
+.tools/fontbakery/.ready:
+	$(PYTHON) -m venv .tools/fontbakery
+	.tools/fontbakery/bin/pip install -q fontbakery
+	touch $@
+
+# NVIDIA's wheel holds a real Triton server, for Linux on x86-64.
+.tools/triton/.ready: | $(READY)
+	$(BIN)/pip install -q --no-deps --upgrade --target .tools/triton nvidia-pytriton==0.7.0
+	touch $@

@@ -1,0 +1,3 @@
+"""Glyphpress makes type and sets it."""
+
+__version__ = "0.1.0"

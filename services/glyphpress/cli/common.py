@@ -1,0 +1,61 @@
+"""What several commands share."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from glyphpress.errors import GlyphpressError, InvalidInputError, needs_extra
+
+if TYPE_CHECKING:
+    from glyphpress.client import Client
+    from glyphpress.runtime.settings import Settings
+
+PATH = click.Path(path_type=Path)
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+server_option = click.option(
+    "--server", metavar="HOST:PORT", help="Use a running gateway instead of this process."
+)
+models_option = click.option(
+    "--models", type=FOLDER, help="A folder made by `train`, instead of the shipped weights."
+)
+
+
+def settings(extra: str, **given: Any) -> "Settings":
+    """Settings from the options that were given, then the environment."""
+    with needs_extra(extra):
+        from pydantic import ValidationError
+
+        from glyphpress.runtime.settings import Settings
+    try:
+        return Settings(**{name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InvalidInputError(f"GLYPHPRESS_{first['loc'][0]}".upper(), first["msg"]) from None
+
+
+@contextmanager
+def connect(server: str | None, models: Path | None) -> Iterator["Client"]:
+    """A client of the named gateway, or of one started in this process."""
+    import grpc
+
+    from glyphpress.client import Client
+
+    if server and models:
+        raise click.UsageError("--models has no effect on a server: give it to `glyphpress serve`")
+    with ExitStack() as stack:
+        if not server:
+            chosen = settings("local", models=models)
+            with needs_extra("local"):
+                from glyphpress.app import embedded
+
+                server = stack.enter_context(embedded(chosen))
+        try:
+            yield stack.enter_context(Client(server))
+        except grpc.RpcError as error:
+            if error.code() == grpc.StatusCode.UNAVAILABLE:
+                raise GlyphpressError(f"{server} is unavailable: {error.details()}") from None
+            raise GlyphpressError(error.details() or error.code().name) from None

@@ -1,0 +1,224 @@
+"""Typed clients for a Glyphpress gateway.
+
+Failures are `grpc.RpcError`s, with a status code and a message in words.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self, TypedDict, Unpack
+
+import grpc
+
+from glyphpress import files
+from glyphpress.files import references
+from glyphpress.specs import limits
+from glyphpress.v1 import glyph_service_pb2 as pb
+from glyphpress.v1.glyph_service_pb2_grpc import GlyphServiceStub
+from glyphpress.v1.style_pb2 import Style
+
+__all__ = ["AsyncClient", "Client", "Font", "Style", "references"]
+
+DEFAULT_ADDRESS = "localhost:50051"
+Look = pb.References | Style
+Format = Literal["ttf", "otf", "woff2", "ufo"]
+OnProgress = Callable[[pb.Progress], None]
+
+
+class GlyphOptions(TypedDict, total=False):
+    image_height_px: int
+    seed: int
+
+
+class FontOptions(TypedDict, total=False):
+    family_name: str
+    seed: int
+    specimen: bool
+
+
+@dataclass(frozen=True)
+class Font:
+    data: bytes  # a UFO is zipped
+    summary: pb.FontSummary
+
+    def save(self, path: files.StrPath) -> None:
+        """Write the font whole or not at all. A path that ends in .ufo becomes a folder."""
+        files.write({Path(path): self.data})
+
+
+def _pieces(file: pb.Reference) -> Iterator[pb.Reference]:
+    data, first = file.data, pb.Reference()
+    first.CopyFrom(file)
+    first.data = data[: limits.CHUNK_BYTES]
+    yield first
+    for start in range(limits.CHUNK_BYTES, len(data), limits.CHUNK_BYTES):
+        yield pb.Reference(data=data[start : start + limits.CHUNK_BYTES], continues=True)
+
+
+def _upload(
+    look: pb.References, characters: str, charsets: Sequence[str]
+) -> Iterator[pb.ReadReferencesRequest]:
+    wanted = pb.Repertoire(characters=characters, charsets=charsets)
+    yield pb.ReadReferencesRequest(
+        references=pb.References(characters=look.characters), repertoire=wanted
+    )
+    for file in look.files:
+        for piece in _pieces(file):
+            yield pb.ReadReferencesRequest(references=pb.References(files=[piece]))
+    for piece in _pieces(look.source) if look.HasField("source") else ():
+        yield pb.ReadReferencesRequest(references=pb.References(source=piece))
+
+
+def _is_large(look: pb.References) -> bool:
+    return look.ByteSize() > limits.MAX_MESSAGE_BYTES - limits.CHUNK_BYTES
+
+
+def _set_look(request: pb.GenerateGlyphsRequest | pb.GenerateFontRequest, look: Look) -> None:
+    if isinstance(look, Style):
+        request.style.CopyFrom(look)
+    else:
+        request.references.CopyFrom(look)
+
+
+def _glyphs_request(look: Look, characters: str, options: GlyphOptions) -> pb.GenerateGlyphsRequest:
+    _set_look(request := pb.GenerateGlyphsRequest(characters=characters, **options), look)
+    return request
+
+
+def _font_request(
+    look: Look, characters: str, charsets: Sequence[str], format: Format, options: FontOptions
+) -> pb.GenerateFontRequest:
+    wanted = pb.Repertoire(characters=characters, charsets=charsets)
+    request = pb.GenerateFontRequest(
+        repertoire=wanted, format=f"FONT_FORMAT_{format.upper()}", **options
+    )
+    _set_look(request, look)
+    return request
+
+
+class _Download:
+    def __init__(self, on_progress: OnProgress | None) -> None:
+        self._on_progress, self._chunks, self._summary = (
+            on_progress,
+            list[bytes](),
+            pb.FontSummary(),
+        )
+
+    def take(self, event: pb.GenerateFontResponse) -> None:
+        if event.HasField("summary"):
+            self._summary = event.summary
+        elif event.HasField("progress") and self._on_progress:
+            self._on_progress(event.progress)
+        self._chunks.append(event.chunk)
+
+    def font(self) -> Font:
+        return Font(b"".join(self._chunks), self._summary)
+
+
+class Client:
+    """`timeout` is each call's deadline in seconds. Large references are uploaded in chunks."""
+
+    def __init__(self, address: str = DEFAULT_ADDRESS, timeout: float | None = None) -> None:
+        self._channel, self._timeout = grpc.insecure_channel(address), timeout
+        self._stub = GlyphServiceStub(self._channel)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def read_references(
+        self, look: pb.References, characters: str = "", charsets: Sequence[str] = ()
+    ) -> Style:
+        """A style to reuse. Of a reference font's own glyphs, it keeps those named here."""
+        return self._stub.ReadReferences(_upload(look, characters, charsets), self._timeout).style
+
+    def generate_glyphs(
+        self, look: Look, characters: str, **options: Unpack[GlyphOptions]
+    ) -> pb.GenerateGlyphsResponse:
+        if isinstance(look, pb.References) and _is_large(look):
+            look = self.read_references(look, characters)
+        return self._stub.GenerateGlyphs(_glyphs_request(look, characters, options), self._timeout)
+
+    def generate_font(
+        self,
+        look: Look,
+        characters: str = "",
+        charsets: Sequence[str] = (),
+        format: Format = "ttf",
+        on_progress: OnProgress | None = None,
+        **options: Unpack[FontOptions],
+    ) -> Font:
+        if isinstance(look, pb.References) and _is_large(look):
+            look = self.read_references(look, characters, charsets)
+        download = _Download(on_progress)
+        call = self._stub.GenerateFont(
+            _font_request(look, characters, charsets, format, options), self._timeout
+        )
+        try:
+            for event in call:
+                download.take(event)
+        finally:
+            call.cancel()
+        return download.font()
+
+
+class AsyncClient:
+    """`Client`, for asyncio."""
+
+    def __init__(self, address: str = DEFAULT_ADDRESS, timeout: float | None = None) -> None:
+        self._channel, self._timeout = grpc.aio.insecure_channel(address), timeout
+        self._stub = GlyphServiceStub(self._channel)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await self._channel.close()
+
+    async def read_references(
+        self, look: pb.References, characters: str = "", charsets: Sequence[str] = ()
+    ) -> Style:
+        return (
+            await self._stub.ReadReferences(
+                _upload(look, characters, charsets), timeout=self._timeout
+            )
+        ).style
+
+    async def generate_glyphs(
+        self, look: Look, characters: str, **options: Unpack[GlyphOptions]
+    ) -> pb.GenerateGlyphsResponse:
+        if isinstance(look, pb.References) and _is_large(look):
+            look = await self.read_references(look, characters)
+        return await self._stub.GenerateGlyphs(
+            _glyphs_request(look, characters, options), timeout=self._timeout
+        )
+
+    async def generate_font(
+        self,
+        look: Look,
+        characters: str = "",
+        charsets: Sequence[str] = (),
+        format: Format = "ttf",
+        on_progress: OnProgress | None = None,
+        **options: Unpack[FontOptions],
+    ) -> Font:
+        if isinstance(look, pb.References) and _is_large(look):
+            look = await self.read_references(look, characters, charsets)
+        download = _Download(on_progress)
+        call = self._stub.GenerateFont(
+            _font_request(look, characters, charsets, format, options), timeout=self._timeout
+        )
+        try:
+            async for event in call:
+                download.take(event)
+        finally:
+            call.cancel()
+        return download.font()

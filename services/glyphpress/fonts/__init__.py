@@ -1,0 +1,1 @@
+"""Character sets, outlines, rasterising, tracing, spacing and font files."""

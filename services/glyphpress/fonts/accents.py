@@ -1,0 +1,95 @@
+"""Letters that are made of others: accented ones, and look-alikes in other scripts."""
+
+import unicodedata
+from collections.abc import Container
+from typing import NamedTuple
+
+from glyphpress.fonts.outline import Box, Glyph, Outline
+from glyphpress.fonts.trace import without_overlaps
+
+# Latin first, then the Greek and Cyrillic letters of the same shape.
+_ALIKE = (
+    "A\u0391\u0410 B\u0392\u0412 C\u0421 E\u0395\u0415 H\u0397\u041d I\u0399\u0406 J\u0408 K\u039a "
+    "M\u039c\u041c N\u039d O\u039f\u041e P\u03a1\u0420 S\u0405 T\u03a4\u0422 X\u03a7\u0425 Y\u03a5 "
+    "Z\u0396 a\u0430 c\u0441 e\u0435 i\u0456 j\u0458 o\u03bf\u043e p\u0440 s\u0455 x\u0445 y\u0443 "
+    "\u0393\u0413 \u03a0\u041f \u00d0\u0110 ;\u037e"
+)
+_GROUPS = {char: group for group in _ALIKE.split() for char in group}
+
+
+def twin(char: str, given: Container[str] = ()) -> str:
+    """The character whose glyph this one uses: itself, unless it has a look-alike."""
+    group = _GROUPS.get(char, char)
+    return next((other for other in char + group if other in given), group[0])
+
+
+def base_of(char: str) -> str:
+    return unicodedata.normalize("NFD", char)[0] if char.isalpha() else char
+
+
+class Accent(NamedTuple):
+    """The marks of an accented skeleton, and how they sit on its base letter."""
+
+    marks: Outline
+    body: Box  # of the base letter, upright like `place`
+    place: Box
+    dotless: bool
+
+    @property
+    def side(self) -> str:
+        if self.place.bottom > self.body.top - 10:
+            return "above"
+        return "below" if self.place.top < self.body.centre[1] else "beside"
+
+
+def split(accented: Outline, base: Outline, slant: float) -> Accent | None:
+    """What an accented skeleton adds to its base letter, if it holds that letter unchanged."""
+
+    def same(a: Outline, b: Outline) -> bool:
+        return abs(a.box.width - b.box.width) + abs(a.box.height - b.box.height) < 3
+
+    rest, kept, lost = list(accented.contours()), [], []
+    for contour in base.contours():
+        found = [other for other in rest if same(contour, other)]
+        if found and contour.box.bottom < base.body().box.top:
+            rest.remove(match := min(found, key=lambda c: abs(c.box.top - contour.box.top)))
+            kept.append(match)
+        else:
+            lost.append(contour)
+    if not kept or any(contour.box.bottom < base.body().box.top for contour in lost):
+        return None
+    marks, body = Outline.join(rest), Outline.join(kept)
+    dotted_below = bool(lost) and marks.box.bottom < body.box.centre[1]
+    if dotted_below:  # such as į, which keeps its dot
+        marks = Outline.join(c for c in rest if c.box.bottom < body.box.centre[1])
+    if not marks.has_ink:
+        return None
+    upright = (part.transformed(shear=-slant).box for part in (body, marks))
+    return Accent(marks, *upright, dotless=bool(lost) and not dotted_below)
+
+
+def attach(base: Glyph, marks: Outline, accent: Accent, size: float, slant: float) -> Glyph:
+    """A font's own base letter with marks drawn for it, placed as the skeleton has them."""
+    letter = base.outline
+    if accent.dotless:
+        top = letter.body().box.top
+        letter = Outline.join(c for c in letter.contours() if c.box.bottom < top - 20 * size)
+    body, own = letter.transformed(shear=-slant).box, marks.transformed(shear=-slant).box
+    across = (accent.place.centre[0] - accent.body.centre[0]) * size
+    if accent.side == "above":
+        y = body.top + max(accent.place.bottom - accent.body.top, 45) * size - own.bottom
+    elif accent.side == "below":
+        y = body.bottom + (accent.place.top - accent.body.bottom) * size - own.top
+    else:
+        y = body.top + (accent.place.top - accent.body.top) * size - own.top
+    if abs(across) > accent.body.width * size / 4:  # towards an edge: keep to that edge
+        across += (body.width - accent.body.width * size) / 2 * (1 if across > 0 else -1)
+    x = body.centre[0] + across - own.centre[0]
+    joined = without_overlaps(Outline.join([letter, marks.transformed(shift=(x + slant * y, y))]))
+    if accent.side != "beside":
+        return Glyph(joined, base.advance)
+    before, after = max(body.left - own.left - x, 0), max(own.right + x - body.right, 0)
+    return Glyph(
+        joined.transformed(shift=(0.9 * before, 0)),
+        (base.advance or 0) + 0.9 * before + 0.6 * after,
+    )

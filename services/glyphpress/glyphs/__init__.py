@@ -1,0 +1,1 @@
+"""The glyph service: read references, draw glyphs, assemble fonts."""

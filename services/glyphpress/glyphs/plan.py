@@ -1,0 +1,187 @@
+"""What must be drawn for some characters, and putting their glyphs together afterwards."""
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from glyphpress.fonts import accents, heights, sources
+from glyphpress.fonts.outline import EMPTY, Glyph
+from glyphpress.fonts.scripts import is_square, script_of
+from glyphpress.glyphs import style as styles
+from glyphpress.glyphs.references import is_visible
+from glyphpress.specs import glyphs as spec
+from glyphpress.v1.style_pb2 import Style
+
+
+class Piece(NamedTuple):
+    """One thing for the model to draw: a character, or the marks of accented letters."""
+
+    key: str  # the character, or a longer name for marks
+    char: str
+    source: int
+    skeleton: Glyph | None = None  # unless it can simply be looked up in that source
+    bottom: float | None = None  # the heights that it must lie between
+    top: float | None = None
+    pitch: float | None = None
+
+
+class Drawn(NamedTuple):
+    glyph: Glyph
+    confidence: float
+    given: bool = False
+
+
+class Recipe(NamedTuple):
+    base: str
+    marks: str = ""
+    accent: accents.Accent | None = None
+
+
+@dataclass
+class Plan:
+    size: float  # of the alphabetic voice, like `slant` and `pitch`
+    slant: float
+    pitch: float | None
+    pieces: dict[str, Piece] = field(default_factory=dict)
+    given: dict[str, Glyph] = field(default_factory=dict)
+    recipes: dict[str, Recipe] = field(default_factory=dict)
+    notices: list[tuple[str, str]] = field(default_factory=list)
+
+
+class _Planner:
+    def __init__(self, style: Style, region: str) -> None:
+        self.style, self.region, self.shelf = (
+            style,
+            sources.REGIONS.index(region),
+            styles.Shelf(style),
+        )
+        self.stored = {glyph.character: glyph for glyph in style.given}
+        self.ranking = np.reshape(style.ranking, (-1, spec.SKELETONS))
+        voice = style.alphabetic
+        self.plan = Plan(voice.size, voice.slant, voice.pitch_units.get("latin"))
+
+    def _source(self, char: str) -> int | None:
+        """The best source that has the character."""
+        if self.shelf.own:
+            return styles.OWN_SOURCE if char in self.shelf.own else None
+        if is_square(char):
+            return self.region if sources.SQUARE[self.region].font.advance(char) else None
+        order = np.argsort(-self.ranking[spec.ranking_row(accents.base_of(char))], kind="stable")
+        return next((index for index in order.tolist() if sources.offers(char, index)), None)
+
+    def _piece(self, char: str, source: int) -> Piece | None:
+        if is_square(char):
+            voice, script = self.style.square, script_of(char)
+            pitches = voice.pitch_units
+            em = pitches.get("han") or pitches.get("kana") or 1000 * voice.size
+            pitch = pitches.get(script) or (
+                em if script in ("han", "wide") or ("han" in pitches and script == "kana") else None
+            )
+            own = self.shelf.skeleton(char, source) if self.shelf.own else None
+            return Piece(char, char, source, own, pitch=pitch)
+        if not (skeleton := self.shelf.skeleton(char, source)):
+            return None
+        lines, font = (
+            heights.edges(char, skeleton.outline, self.shelf.heights(source)),
+            styles.heights_of(self.style),
+        )
+        bottom, top = (edge and edge.height(font, self.plan.size) for edge in lines)
+        return Piece(char, char, source, skeleton, bottom, top, self.plan.pitch)
+
+    def _whole(self, char: str) -> str | None:
+        """Arrange for a character's glyph in one piece; gives the key that it will have."""
+        plan, alike = self.plan, accents.twin(char, self.stored)
+        if alike in self.stored or self._source(alike) is not None:
+            char = alike
+        if char in self.stored and char not in plan.given:
+            plan.given[char] = styles.load(self.stored[char])
+        if char in plan.pieces or (char in plan.given and plan.given[char].advance is not None):
+            return char
+        if (source := self._source(char)) is not None and (piece := self._piece(char, source)):
+            plan.pieces[char] = piece  # for a picture, this finds its side bearings
+        return char if char in plan.pieces or char in plan.given else None
+
+    def _accented(self, char: str) -> Recipe | None:
+        base = accents.base_of(char)
+        if (
+            base == char
+            or char in self.stored
+            or is_square(char)
+            or (source := self._source(char)) is None
+        ):
+            return None
+        whole, bare = (self.shelf.skeleton(c, source) for c in (char, base))
+        lean = 0 if self.shelf.own else sources.ALPHABETIC[source].slant
+        accent = whole and bare and accents.split(whole.outline, bare.outline, lean)
+        if not accent or not (key := self._whole(base)):
+            return None
+        marks = f"{unicodedata.normalize('NFD', char)[1:]} {accent.side} {char.islower()}"
+        skeleton = Glyph(
+            accent.marks.transformed(shift=(40 - accent.marks.box.left, 0)),
+            accent.marks.box.width + 80,
+        )
+        self.plan.pieces.setdefault(marks, Piece(marks, char, source, skeleton))
+        return Recipe(key, marks, accent)
+
+    def add(self, char: str) -> None:
+        plan = self.plan
+        if unicodedata.category(char) == "Zs":
+            usual = sources.ALPHABETIC[0].font.advance(char) or 260
+            width = self.style.space_units * (1 if plan.pitch else usual / 260)
+            em = self.style.square.pitch_units.get("han") or 1000 * self.style.square.size
+            plan.given[char] = Glyph(EMPTY, em if is_square(char) else width)
+            plan.recipes[char] = Recipe(char)
+        elif not is_visible(char):
+            return
+        elif recipe := self._accented(char):
+            plan.recipes[char] = recipe
+        elif key := self._whole(char):
+            plan.recipes[char] = Recipe(key)
+
+
+def plan(style: Style, chars: str, region: str) -> Plan:
+    planner = _Planner(style, region)
+    for char in chars:
+        planner.add(char)
+    made = planner.plan
+    if not planner.shelf.own:
+        used = {sources.sources_for(piece.char)[piece.source] for piece in made.pieces.values()}
+        made.notices = sorted({(source.font.name(0), sources.LICENCE) for source in used})
+    made.notices += [(notice.copyright, notice.licence) for notice in style.notices]
+    return made
+
+
+def _whole(plan: Plan, drawn: Mapping[str, Drawn], key: str) -> Drawn | None:
+    given = plan.given.get(key)
+    if given is None:
+        return drawn.get(key)
+    if given.advance is None:  # from a picture: it gets the bearings of the model's own drawing
+        model = drawn[key].glyph if key in drawn else None
+        left = model.box.left if model else 40
+        right = (model.advance or 0) - model.box.right if model else 40
+        if pitch := key in plan.pieces and plan.pieces[key].pitch:
+            left = right = (pitch - given.box.width) / 2
+        moved = given.outline.transformed(shift=(round(left - given.box.left), 0))
+        given = Glyph(moved, max(left + given.box.width + right, 1))
+    return Drawn(given, 1.0, given=given.outline.has_ink)
+
+
+def compose(plan: Plan, drawn: Mapping[str, Drawn]) -> dict[str, Drawn]:
+    """The glyph of each character that could be made, in whole units."""
+    made = {}
+    for char, recipe in plan.recipes.items():
+        base = _whole(plan, drawn, recipe.base)
+        if base is None or (recipe.accent and recipe.marks not in drawn):
+            continue
+        glyph, confidence = base.glyph, base.confidence
+        if recipe.accent:
+            marks = drawn[recipe.marks]
+            glyph = accents.attach(glyph, marks.glyph.outline, recipe.accent, plan.size, plan.slant)
+            glyph = Glyph(glyph.outline.rounded(), plan.pitch or glyph.advance)
+            confidence = min(confidence, marks.confidence)
+        glyph = Glyph(glyph.outline, round(glyph.advance or 0))
+        made[char] = Drawn(glyph, confidence, base.given and recipe.base == char)
+    return made

@@ -1,0 +1,212 @@
+"""From references to a `Style`: all of it that can be measured, and the encoder's inputs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from glyphpress.errors import InvalidInputError
+from glyphpress.fonts import canvas, heights, sources, traits
+from glyphpress.fonts.components import Picker, components
+from glyphpress.fonts.fontfile import FontError, FontFile
+from glyphpress.fonts.outline import Array, Glyph
+from glyphpress.fonts.scripts import is_square, script_of
+from glyphpress.glyphs import repertoire
+from glyphpress.glyphs import style as styles
+from glyphpress.glyphs.references import Given, blamed, checked_glyph, open_font
+from glyphpress.specs import charsets
+from glyphpress.specs import glyphs as spec
+from glyphpress.v1.glyph_service_pb2 import References
+from glyphpress.v1.style_pb2 import Heights, Notice, Style, Voice
+
+_POOL = 1200  # of a large font's characters, the studies are picked from this many
+_SMALL_CAPS = np.array([source.small_caps for source in sources.ALPHABETIC])
+
+
+class Sample(NamedTuple):
+    char: str
+    glyph: Glyph
+    index: int  # of its skeleton's source
+    skeleton: Glyph
+
+
+class View(NamedTuple):
+    """One voice's references as the encoder takes them."""
+
+    inputs: dict[str, Array]
+    picker: Picker
+
+
+def _telling(chars: Sequence[str]) -> list[str]:
+    """The characters in order of how much they tell: plain letters, or parts not yet seen."""
+    if len(chars) <= styles.MAX_STUDIES or not is_square(chars[0]):
+        return sorted(chars, key=lambda char: (not char.isalnum(), len(components(char)), char))
+    letters = [char for char in chars if char.isalpha()] or chars
+    pool = list(letters[:: len(letters) // _POOL + 1])
+    columns = {part: i for i, part in enumerate(dict.fromkeys("".join(map(components, pool))))}
+    has = np.zeros((len(pool), len(columns)))
+    for row, char in zip(has, pool, strict=True):
+        row[[columns[part] for part in components(char)]] = 1
+    worth, order = np.sqrt(has.sum(0)), []
+    for _ in range(min(len(pool), 2 * styles.MAX_STUDIES)):
+        order.append(best := int((has @ worth).argmax()))
+        worth *= 1 - 0.8 * has[best]
+        has[best] = 0
+    return [pool[index] for index in order]
+
+
+def _samples(given: Given, shelf: styles.Shelf, square: bool) -> tuple[list[Sample], Array]:
+    """One voice's studies, and by how much each source trails the likest for them on average."""
+    samples, shipped = [], []
+    for char in _telling([char for char in given.characters if is_square(char) == square]):
+        if len(samples) + len(shipped) == styles.MAX_STUDIES:
+            break
+        if not (glyph := given.glyph(char)):
+            continue
+        if own := shelf.skeleton(char, styles.OWN_SOURCE):
+            samples.append(Sample(char, glyph, styles.OWN_SOURCE, own))
+        elif candidates := styles.shipped_candidates(char):
+            shipped.append((char, glyph, candidates))
+    if not shipped:
+        return samples, np.zeros(len(sources.SQUARE if square else sources.ALPHABETIC))
+    likeness = np.stack([candidates.likeness(glyph.outline) for _, glyph, candidates in shipped])
+    present = np.stack([candidates.present for _, _, candidates in shipped])
+    for (char, glyph, candidates), index in zip(
+        shipped, canvas.closest(likeness, present), strict=True
+    ):
+        samples.append(Sample(char, glyph, int(index), candidates[index]))
+    return samples, canvas.leads(likeness, present)
+
+
+def _voice(samples: Sequence[Sample], square: bool) -> Voice:
+    glyphs, skeletons = [s.glyph for s in samples], [s.skeleton for s in samples]
+    size = canvas.relative_size(glyphs, skeletons)
+    if not styles.SIZES[0] < size < styles.SIZES[1]:
+        raise InvalidInputError("references", f"the glyphs are {size:.2g} times the usual size")
+    few = samples[:24]
+    corners = sum(traits.sharp_corners(s.glyph.outline, size) for s in few)
+    pieces = [
+        traits.count_pieces(canvas.picture(s.glyph.outline, size) > 64)
+        / max(traits.count_pieces(canvas.picture(s.skeleton.outline) > 64), 1)
+        for s in few
+    ]
+    voice = Voice(
+        size=size,
+        slant=traits.slant([s.glyph.outline for s in few]),
+        sharp=corners >= 0.35 * sum(traits.sharp_corners(s.skeleton.outline) for s in few),
+        pieces=max(float(np.median(pieces)), 1),
+    )
+    for script in ("hangul", "han", "kana") if square else ("latin",):
+        own = [
+            s for s in samples if (script_of(s.char) == script if square else not is_square(s.char))
+        ]
+        if pitch := traits.pitch([s.glyph for s in own], [s.skeleton for s in own], square):
+            voice.pitch_units[script] = pitch
+    return voice
+
+
+def _notice(font: FontFile) -> Notice:
+    return Notice(
+        copyright=font.name(0)[:500],
+        licence=f"{font.name(13)[:1500]} {font.name(14)[:200]}".strip(),
+    )
+
+
+def _add_source(style: Style, references: References, chars: str) -> None:
+    with blamed("references.source", references.source):
+        font = open_font(references.source)
+        glyphs = {
+            char: glyph for char in dict.fromkeys(chars) if (glyph := checked_glyph(font, char))
+        }
+        if not glyphs:
+            raise FontError("the font has none of the characters asked for")
+    style.source.extend(styles.store(glyphs))
+    style.notices.append(_notice(font))
+
+
+def read(references: References, wanted: str) -> tuple[Style, dict[bool, View], Array]:
+    """The style without its codes and ranking, each voice's view, and evidence for the ranking."""
+    given = Given(references)
+    style = Style(charsets=repertoire.following(given.characters))
+    wanted = wanted or "".join(map(charsets.charset, style.charsets))
+    if references.HasField("source"):
+        _add_source(style, references, wanted + "".join(given.chosen) + heights.PROBES)
+    shelf = styles.Shelf(style)
+    alphabetic, leads = _samples(given, shelf, square=False)
+    square, regions = _samples(given, shelf, square=True)
+    samples = alphabetic + square
+    if not samples:
+        raise InvalidInputError(
+            "references", "they hold no glyph that there is a skeleton for; give a source font"
+        )
+    chars = [sample.char for sample in samples]
+    for kind in (False, True):
+        voice = _voice([samples[i] for i in styles.studied_by(chars, kind)], kind)
+        styles.voice_of(style, kind).CopyFrom(voice)
+    size = style.alphabetic.size
+    lines = [
+        (
+            heights.extent(s.char, s.glyph.outline),
+            *heights.edges(s.char, s.skeleton.outline, shelf.heights(s.index)),
+        )
+        for s in alphabetic
+    ]
+    x, cap, ascender, descender = heights.measure(lines, size)
+    style.heights.CopyFrom(
+        Heights(x_units=x, cap_units=cap, ascender_units=ascender, descender_units=descender)
+    )
+    spaces = (
+        space for font in given.fonts.values() if 0 < (space := font.advance(" ") or 0) < 1500
+    )
+    style.space_units = style.alphabetic.pitch_units.get("latin") or next(spaces, 290 * size)
+    style.region = sources.REGIONS[int(regions.argmax())]
+    style.given.extend(styles.store(given.glyphs(dict.fromkeys([*chars, *given.chosen, *wanted]))))
+    for sample in samples:
+        style.studies.add(character=sample.char, skeleton=sample.index)
+    style.notices.extend(_notice(font) for font in list(given.fonts.values())[:6])
+    lower = [
+        _SMALL_CAPS[s.index]
+        for s in alphabetic
+        if s.char.islower() and s.char not in "cosvwxz" and s.index != styles.OWN_SOURCE
+    ]
+    small_caps = bool(lower) and np.mean(lower) > 0.5
+    evidence = 25 * leads + 100 * _SMALL_CAPS * (1 if small_caps else -1)
+    return style, _views(style, samples), evidence
+
+
+def _views(style: Style, samples: Sequence[Sample]) -> dict[bool, View]:
+    """Each voice's view; one and the same if they follow the same references."""
+    views: dict[tuple[int, ...], View] = {}
+    chosen = {
+        kind: tuple(styles.studied_by([s.char for s in samples], kind)) for kind in (False, True)
+    }
+    for square, indices in chosen.items():
+        if indices and indices not in views:
+            size, own = styles.voice_of(style, square).size, [samples[i] for i in indices]
+            inputs = {
+                "references": np.stack([canvas.picture(s.glyph.outline, size) for s in own]),
+                "skeletons": np.stack([canvas.picture(s.skeleton.outline) for s in own]),
+                "placements": np.stack(
+                    [canvas.relative_placement(s.glyph, s.skeleton, size) for s in own]
+                ),
+            }
+            views[indices] = View(inputs, Picker([s.char for s in own], inputs["skeletons"]))
+    return {square: views[indices] for square, indices in chosen.items() if indices}
+
+
+def reopen(style: Style, weights_hash: str) -> dict[bool, View]:
+    """The views of a style that a caller passed back."""
+    styles.check(style, weights_hash)
+    shelf, stored = styles.Shelf(style), {glyph.character: glyph for glyph in style.given}
+    samples = [
+        Sample(study.character, styles.load(stored[study.character]), study.skeleton, skeleton)
+        for study in style.studies
+        if (skeleton := shelf.skeleton(study.character, study.skeleton))
+    ]
+    return _views(style, samples)
+
+
+def ranking(predicted: Array, evidence: Array) -> Array:
+    """Each character's own preference, with the font's as a whole so that it stays one font."""
+    letters = [spec.ranking_row(char) for char in "bdehkmnpruBDEFHKLMNPRTU"]
+    return np.asarray(predicted + 1.5 * predicted[letters].mean(0) + evidence)

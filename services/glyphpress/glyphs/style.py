@@ -1,0 +1,134 @@
+"""Working with the `Style` message: its stored glyphs, its skeletons, and checking a caller's."""
+
+import math
+from collections.abc import Iterable, Mapping
+from functools import cache, lru_cache
+
+import numpy as np
+
+from glyphpress.errors import InvalidInputError, PreconditionError
+from glyphpress.fonts import sources
+from glyphpress.fonts.canvas import Candidates
+from glyphpress.fonts.heights import PROBES, Heights
+from glyphpress.fonts.outline import MOVE, OFF, Glyph, Outline
+from glyphpress.fonts.scripts import is_square
+from glyphpress.specs import charsets
+from glyphpress.specs import glyphs as spec
+from glyphpress.specs.limits import MAX_GLYPH_POINTS
+from glyphpress.v1.style_pb2 import StoredGlyph, Style, Voice
+
+OWN_SOURCE = len(sources.ALPHABETIC)  # the index of a caller's source font
+MAX_STUDIES = 96  # for each voice
+MAX_UNITS = 8000  # from the origin
+SIZES = (0.1, 4.0)
+
+
+def store(glyphs: Mapping[str, Glyph]) -> Iterable[StoredGlyph]:
+    for char, glyph in glyphs.items():
+        steps = np.diff(np.rint(glyph.outline.points).astype(np.int32), axis=0, prepend=0)
+        yield StoredGlyph(
+            character=char,
+            steps_units=steps.ravel().tolist(),
+            tags=glyph.outline.tags.tobytes(),
+            advance_units=glyph.advance,
+        )
+
+
+def load(stored: StoredGlyph) -> Glyph:
+    points = np.array(stored.steps_units, np.float32).reshape(-1, 2).cumsum(0)
+    advance = stored.advance_units if stored.HasField("advance_units") else None
+    return Glyph(Outline(points, np.frombuffer(stored.tags, np.uint8)), advance)
+
+
+def voice_of(style: Style, square: bool) -> Voice:
+    return style.square if square else style.alphabetic
+
+
+def heights_of(style: Style) -> Heights:
+    lines = style.heights
+    return Heights(lines.x_units, lines.cap_units, lines.ascender_units, lines.descender_units)
+
+
+@lru_cache(maxsize=512)
+def shipped_candidates(char: str) -> Candidates | None:
+    found = sources.skeletons(char)
+    return Candidates(found) if any(found) else None
+
+
+@cache
+def _shipped_heights(index: int) -> Heights:
+    return Heights.of({char: sources.ALPHABETIC[index].glyph(char) for char in PROBES})
+
+
+class Shelf:
+    """The skeletons that a style draws from: the Noto fonts', or its own source font's."""
+
+    def __init__(self, style: Style) -> None:
+        self.own = {stored.character: stored for stored in style.source}
+
+    def skeleton(self, char: str, index: int) -> Glyph | None:
+        if index == OWN_SOURCE:
+            return load(self.own[char]) if char in self.own else None
+        available = sources.sources_for(char)
+        return available[index].glyph(char) if index < len(available) else None
+
+    def heights(self, index: int) -> Heights:
+        if index == OWN_SOURCE:
+            return Heights.of({char: self.skeleton(char, index) for char in PROBES})
+        return _shipped_heights(index)
+
+
+def _is_sound(stored: StoredGlyph) -> bool:
+    tags = stored.tags
+    if len(stored.character) != 1 or not 3 <= len(tags) <= MAX_GLYPH_POINTS:
+        return False
+    closed = tags[0] == MOVE and not any(
+        bad in tags + b"\0" for bad in (b"\2\0", b"\0\0", b"\2\2\2")
+    )
+    if not closed or max(tags) > OFF or len(stored.steps_units) != 2 * len(tags):
+        return False
+    points = load(stored).outline.points
+    inked = bool(np.ptp(points, axis=0).all())
+    return inked and np.abs(points).max() <= MAX_UNITS and 0 <= stored.advance_units <= MAX_UNITS
+
+
+def check(style: Style, weights_hash: str) -> None:
+    """Refuse a style that was made for other weights, or not by ReadReferences at all."""
+    if style.weights_hash != weights_hash:
+        raise PreconditionError("style: it was made for other weights; read its references again")
+    given, shelf = {stored.character for stored in style.given}, Shelf(style)
+    voices = (style.alphabetic, style.square)
+    lengths = [
+        *heights_of(style),
+        style.space_units,
+        *(p for v in voices for p in v.pitch_units.values()),
+    ]
+    sound = {
+        "code": all(len(v.code) == spec.CODE and all(abs(x) < 100 for x in v.code) for v in voices),
+        "size": all(
+            SIZES[0] <= v.size <= SIZES[1] and abs(v.slant) < 1 and v.pieces < 1e4 for v in voices
+        ),
+        "ranking": len(style.ranking) == (len(spec.RANKED) + 1) * spec.SKELETONS
+        and all(map(math.isfinite, style.ranking)),
+        "heights": all(abs(x) <= MAX_UNITS for x in lengths) and min(lengths[4:]) > 0,
+        "region": style.region in sources.REGIONS,
+        "charsets": set(style.charsets) <= set(charsets.NAMES),
+        "given": all(map(_is_sound, [*style.given, *style.source])),
+        "notices": sum(len(notice.copyright) + len(notice.licence) for notice in style.notices)
+        < 16_000,
+    }
+    if all(sound.values()):
+        sound["studies"] = len(style.studies) <= 2 * MAX_STUDIES and all(
+            study.character in given and shelf.skeleton(study.character, study.skeleton)
+            for study in style.studies
+        )
+    for field, passed in sound.items():
+        if not passed:
+            raise InvalidInputError("style", f"its {field} is not as ReadReferences gave it")
+
+
+def studied_by(chars: list[str], square: bool) -> list[int]:
+    """Which of the studied characters a voice follows: its own scripts', if there are enough."""
+    own = [index for index, char in enumerate(chars) if is_square(char) == square]
+    enough = len(own) >= min(3, len(chars) / 2)
+    return own if enough else list(range(len(chars)))

@@ -1,0 +1,1 @@
+"""What every service stands on: settings, errors, metrics, workers and the seams."""

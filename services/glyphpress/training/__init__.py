@@ -1,0 +1,1 @@
+"""Training data, the training loop, each method's losses, and evaluation."""

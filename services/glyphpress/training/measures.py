@@ -1,0 +1,88 @@
+"""The measures of a generated font: match, nearest, broken and legible."""
+
+import os
+import shutil
+import subprocess
+import unicodedata
+from collections.abc import Container, Mapping, Sequence
+
+import numpy as np
+import torch
+from rapidfuzz.distance import Levenshtein
+
+from glyphpress.fonts import raster, sources, specimen
+from glyphpress.fonts.outline import EMPTY, Array, Glyph
+from glyphpress.fonts.traits import count_pieces
+from glyphpress.training.corpus import Face
+from glyphpress.training.passages import PASSAGES
+
+_TEXT_PIXELS = 48  # to the em: 11.5 pt at 300 dpi
+
+
+def pictures(glyphs: Sequence[Glyph | None]) -> Array:
+    return np.stack([raster.normalised(glyph.outline if glyph else EMPTY) for glyph in glyphs])
+
+
+def broken(made: Array, true: Array, chars: str) -> Array:
+    """Which glyphs have more pieces than both the true and the source glyph, or none at all."""
+    source = pictures(
+        [sources.PLAIN.glyph(char) or sources.ALPHABETIC[0].glyph(char) for char in chars]
+    )
+    own, *others = (
+        np.array([count_pieces(p > 0.5) for p in group]) for group in (made, true, source)
+    )
+    return np.asarray((own > np.maximum(*others)) | ~made.any((1, 2)))
+
+
+def nearest(
+    faces: Sequence[Face], pool: Sequence[Face], references: str, scored: str
+) -> list[float | None]:
+    """For each face, the match of the face in the pool whose reference characters match best."""
+    pool = [face for face in pool if face.has(references + scored)]
+    if not pool or not faces:
+        return [None] * len(faces)
+    total = torch.zeros(len(faces), len(pool))
+    for char in references:
+        own, theirs = (
+            torch.from_numpy(pictures([f.glyph(char) for f in group])).flatten(1)
+            for group in (faces, pool)
+        )
+        both, apart = own.sum(1)[:, None] + theirs.sum(1), torch.cdist(own, theirs, 1)
+        total += (both - apart) / (both + apart)
+    pairs = zip(faces, (pool[index] for index in total.argmax(1).tolist()), strict=True)
+    return [
+        float(raster.match(*(pictures([f.glyph(c) for c in scored]) for f in pair)).mean())
+        for pair in pairs
+    ]
+
+
+def passage(script: str, available: Container[str]) -> str:
+    """What a font with only these characters can set of the script's passage."""
+    text = PASSAGES[script][1]
+    if script == "han":
+        return "".join(char for char in text if char in available)
+    return " ".join(word for word in text.split() if all(char in available for char in word))
+
+
+def accuracy(
+    glyphs: Mapping[str, Glyph], space: float | None, script: str, text: str
+) -> float | None:
+    """Tesseract's character accuracy on the text, if it is installed with the script's language."""
+    if not text or not shutil.which("tesseract"):
+        return None
+    page = specimen.Typesetter({**glyphs, " ": Glyph(EMPTY, space)}).page(
+        [(text, _TEXT_PIXELS)], 1500, 40
+    )
+    command = ["tesseract", "-", "-", "-l", PASSAGES[script][0], "--psm", "6", "--dpi", "300"]
+    done = subprocess.run(
+        command,
+        input=specimen.png(page),
+        capture_output=True,
+        env=os.environ | {"OMP_THREAD_LIMIT": "1"},
+    )
+    if done.returncode:
+        return None
+    read, wanted = (
+        "".join(unicodedata.normalize("NFKC", t).split()) for t in (done.stdout.decode(), text)
+    )
+    return max(0, 1 - Levenshtein.distance(read, wanted) / len(wanted))

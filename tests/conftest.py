@@ -1,0 +1,59 @@
+import pytest
+from hypothesis import HealthCheck, settings
+from support import HAND, small_font
+
+from glyphpress.app import embedded
+from glyphpress.client import Client, references
+from glyphpress.runtime.settings import Settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test whose tools are missing")
+
+
+@pytest.fixture(scope="session")
+def needs(request):
+    def check(present, reason):
+        if not present:
+            (pytest.fail if request.config.getoption("--no-skips") else pytest.skip)(reason)
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def address():
+    with embedded(Settings()) as bound:
+        yield bound
+
+
+@pytest.fixture(scope="session")
+def client(address):
+    with Client(address, timeout=300) as connected:
+        yield connected
+
+
+@pytest.fixture(scope="session")
+def hand():
+    return references(HAND)
+
+
+@pytest.fixture(scope="session")
+def serif_path(tmp_path_factory):
+    """Eight letters of Noto Serif, as a variable font."""
+    path = tmp_path_factory.mktemp("fonts") / "serif.ttf"
+    small_font("HOAgenas ").save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def serif(serif_path):
+    return references(serif_path)

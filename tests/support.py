@@ -1,0 +1,65 @@
+"""What several test files need."""
+
+import contextlib
+import io
+import socket
+import subprocess
+import sys
+from importlib.resources import files
+from pathlib import Path
+
+from fontTools import subset
+from fontTools.svgLib.path import parse_path
+from fontTools.ttLib import TTFont
+
+from glyphpress.fonts import raster
+from glyphpress.fonts.outline import OutlinePen
+
+ROOT = Path(__file__).parents[1]
+HAND = ROOT / "examples/hand"
+TOOLS = ROOT / ".tools"
+CJK = files("noto_cjk_sans_otc") / "NotoSansCJK-Regular.ttc"
+GLYPHPRESS = [sys.executable, "-m", "glyphpress"]
+
+
+def small_font(text, family="Serif"):
+    path = files(f"fontpkg_noto_{family.lower()}") / f"files/Noto{family}[wdth,wght].ttf"
+    font = TTFont(path)
+    cutter = subset.Subsetter(
+        subset.Options(layout_features=[], drop_tables=["GPOS", "GSUB", "GDEF"], name_IDs=["*"])
+    )
+    cutter.populate(text=text)
+    cutter.subset(font)
+    return font
+
+
+def saved(thing, *args, **options):
+    thing.save(file := io.BytesIO(), *args, **options)
+    return file.getvalue()
+
+
+def outline_of(glyph):
+    """A reply's glyph, in font units with y up."""
+    parse_path(glyph.svg_path, pen := OutlinePen())
+    return pen.outline().transformed((1, -1))
+
+
+def likeness(first, second):
+    return float(raster.match(raster.normalised(first), raster.normalised(second)))
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextlib.contextmanager
+def served(*arguments, env=None):
+    """`glyphpress serve` in a process of its own; gives its address."""
+    command = [*GLYPHPRESS, "serve", "--port", "0", *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env) as server:
+        try:
+            yield server.stdout.readline().split()[-1]
+        finally:
+            server.terminate()
+    assert server.returncode == 0
