@@ -52,9 +52,7 @@ class PeakMemory(threading.Thread):
 def main() -> None:
     gflops = float(subprocess.check_output([sys.executable, "-c", MATMUL]))
     rate = BASELINE_GLYPHS * gflops / BASELINE_GFLOPS
-    print(
-        f"R = {gflops:.0f} / {BASELINE_GFLOPS} GFLOP/s, so the authors' code would draw {rate:.1f} glyphs/s here.\n"
-    )
+    print(f"R = {gflops:.0f} / {BASELINE_GFLOPS} GFLOP/s; the baseline is {rate:.1f} glyphs/s.\n")
     print("| Job | Time | Against the authors' code |\n|---|---|---|")
 
     def report(job: str, glyphs: int, taken: float) -> None:
@@ -109,9 +107,7 @@ def main() -> None:
         command = [*GLYPHPRESS, "font", HAND, "--chars", syllables[:2350], "-o", f"{folder}/a.ttf"]
         taken = seconds(lambda: subprocess.run(command, check=True, capture_output=True))
         report("`glyphpress font`, 2,350 syllables, start-up included", 2350, taken)
-    print(
-        f"\nPeak memory for the 11,172, client and all server processes: {memory.bytes / 1e9:.2f} GB"
-    )
+    print(f"\nPeak memory for the 11,172, all processes: {memory.bytes / 1e9:.2f} GB")
 
 
 if __name__ == "__main__":

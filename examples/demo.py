@@ -15,9 +15,7 @@ def demo(address: str, out: Path) -> None:
     with Client(address) as client:
         reply = client.generate_glyphs(hand, "안녕 Hi")
         for glyph in reply.glyphs:
-            print(
-                f"{glyph.character!r}: {glyph.advance_units} units wide, confidence {glyph.confidence:.2f}"
-            )
+            print(f"{glyph.character!r}: {glyph.advance_units} units, {glyph.confidence:.0%} sure")
 
         with tqdm(unit=" glyphs", leave=False, disable=None) as bar:
 
@@ -35,9 +33,7 @@ def demo(address: str, out: Path) -> None:
     out.mkdir(exist_ok=True)
     font.save(out / "DemoHand.ttf")
     (out / "DemoHand.png").write_bytes(font.summary.specimen_png)
-    print(
-        f"{out}/DemoHand.ttf has {font.summary.character_count:,} characters; see {out}/DemoHand.png"
-    )
+    print(f"{font.summary.character_count:,} characters in {out}/DemoHand.ttf; see DemoHand.png")
     print(
         f"In doubt: {font.summary.doubtful or 'none'}. Missing: {font.summary.missing or 'none'}."
     )

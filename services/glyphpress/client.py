@@ -90,7 +90,7 @@ def _font_request(
 ) -> pb.GenerateFontRequest:
     wanted = pb.Repertoire(characters=characters, charsets=charsets)
     request = pb.GenerateFontRequest(
-        repertoire=wanted, format=f"FONT_FORMAT_{format.upper()}", **options
+        repertoire=wanted, format=pb.FontFormat.Value(f"FONT_FORMAT_{format.upper()}"), **options
     )
     _set_look(request, look)
     return request

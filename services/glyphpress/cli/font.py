@@ -152,8 +152,7 @@ def font(
         )
     summary = made.summary
     files.write(dict(zip(outputs, (made.data, summary.specimen_png), strict=False)))
-    click.echo(
-        f"{click.format_filename(out)}: {summary.character_count:,} characters, {len(summary.given):,} of them from the references"
-    )
+    counts = f"{summary.character_count:,} characters, {len(summary.given):,} from the references"
+    click.echo(f"{click.format_filename(out)}: {counts}")
     _report("in doubt, the worst first", summary.doubtful)
     _report("could not be drawn, and left out", summary.missing)

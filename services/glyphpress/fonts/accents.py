@@ -64,8 +64,8 @@ def split(accented: Outline, base: Outline, slant: float) -> Accent | None:
         marks = Outline.join(c for c in rest if c.box.bottom < body.box.centre[1])
     if not marks.has_ink:
         return None
-    upright = (part.transformed(shear=-slant).box for part in (body, marks))
-    return Accent(marks, *upright, dotless=bool(lost) and not dotted_below)
+    letter, place = (part.transformed(shear=-slant).box for part in (body, marks))
+    return Accent(marks, letter, place, dotless=bool(lost) and not dotted_below)
 
 
 def attach(base: Glyph, marks: Outline, accent: Accent, size: float, slant: float) -> Glyph:

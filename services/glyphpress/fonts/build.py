@@ -47,7 +47,7 @@ def _encode(glyph: Glyph, kind: Format) -> Encoded:
     advance, outline = round(glyph.advance or 0), glyph.outline
     if kind in ("ttf", "woff2"):
         pen = TTGlyphPen(None)
-        outline.draw(Cu2QuPen(pen, max_err=1.5, reverse_direction=True))
+        outline.draw(Cu2QuPen(pen, max_err=2, reverse_direction=True))
         stored = pen.glyph(dropImpliedOnCurves=True)
         data = stored.compile(None)
         if not data:

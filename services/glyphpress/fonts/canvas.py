@@ -27,7 +27,7 @@ def fit(box: Box, size: float = 1) -> Point:
 
 def picture(outline: Outline, size: float = 1) -> Array:
     coverage = raster.centred(outline, fit(outline.box, size), CANVAS)
-    return (coverage * 255 + 0.5).astype(np.uint8)
+    return np.asarray(coverage * 255 + 0.5, np.uint8)
 
 
 def placement(glyph: Glyph, size: float = 1) -> Array:
@@ -81,8 +81,7 @@ def _sketch(outline: Outline) -> tuple[Array, Array]:
     width, height = max(outline.box.width, 1), max(outline.box.height, 1)
     ink = raster.centred(outline, (_THUMBNAIL / width, _THUMBNAIL / height), _THUMBNAIL)
     share = float(ink.mean()) + 1e-4
-    perimeter = np.linalg.norm(np.diff(outline.edges(), axis=1), axis=2).sum() + 1
-    stroke = 2 * share * width * height / perimeter
+    stroke = 2 * share * width * height / (outline.perimeter() + 1)
     return _SOFTEN @ ink @ _SOFTEN / share, np.log(
         [width / height, stroke / np.hypot(width, height)]
     )
@@ -96,4 +95,5 @@ def leads(likeness: Array, present: Array) -> Array:
 
 def closest(likeness: Array, present: Array) -> Array:
     """One source for each of a font's glyphs: its likest, leaning to what suits the others."""
-    return np.where(present, likeness + 0.7 * leads(likeness, present), -np.inf).argmax(1)
+    scores = np.where(present, likeness + 0.7 * leads(likeness, present), -np.inf)
+    return np.asarray(scores.argmax(1))

@@ -102,49 +102,61 @@ def _squared_up(direction: complex, slack: float) -> complex:
 
 
 @_compiled
-def _straight(p: Array, first: int, last: int, tidy: float) -> Piece:
+def _straight(p: Array, first: int, last: int, ruled: bool) -> Piece:
     middle, direction, _ = _line(p, first, last)
-    direction = _squared_up(direction, tidy * min(0.3, 0.012 + 1.1 / (STEP * (last - first) + 1)))
-    start = middle + direction * ((p[first] - middle) / direction).real
-    end = middle + direction * ((p[last] - middle) / direction).real
+    length = STEP * (last - first) + 1
+    slack = min(0.35, 0.02 + 1.9 / length) if ruled else min(0.25, 0.01 + 0.7 / length)
+    direction = _squared_up(direction, slack)
+    start, end = _foot(p[first], middle, direction), _foot(p[last], middle, direction)
     return first, last, True, start, end, direction, direction
 
 
 @_compiled
-def _longest_run(p: Array, first: int, last: int, tolerance: float) -> tuple[int, int]:
+def _is_straight(p: Array, first: int, last: int, ruled: bool, bow: float) -> bool:
+    """Whether the samples stray from a line by less than `bow` times its length, or a limit."""
+    chord = p[last] - p[first]
+    length = STEP * (last - first)
+    if abs(chord) < 0.8 * length:
+        return False
+    limit = 0.28
+    if ruled and min(abs(chord.real), abs(chord.imag)) < 0.07 * length + 1:  # a stem or a bar
+        limit, bow = 0.55, bow * min(2.5, max(1, length / 13))
+    return _line(p, first, last)[2] < min(bow * length, limit)
+
+
+@_compiled
+def _longest_run(p: Array, first: int, last: int, ruled: bool) -> tuple[int, int]:
     best_start, best_end = first, first
     for start in range(first, last - SHORTEST_RUN + 1, 2):
-        end = start + max(SHORTEST_RUN, best_end - best_start + 1)
-        while end <= last:
-            if _line(p, start, end)[2] > min(0.0045 * STEP * (end - start), 0.4 * tolerance):
-                break
-            best_start, best_end = start, end
-            end += 2
+        end, misses = start + max(SHORTEST_RUN, best_end - best_start + 1), 0
+        while end <= last and misses < 8:
+            if _is_straight(p, start, end, ruled, 0.0045):
+                best_start, best_end, misses = start, end, 0
+            end, misses = end + 2, misses + 1
     if best_end > best_start:  # leave to the curves what has begun to bend
         margin = (best_end - best_start) // 6
         middle, direction, _ = _line(p, best_start + margin, best_end - margin)
         for _ in range(margin):
-            best_start += abs(((p[best_start] - middle) / direction).imag) > 0.2
-            best_end -= abs(((p[best_end] - middle) / direction).imag) > 0.2
+            best_start += abs(((p[best_start] - middle) / direction).imag) > 0.3
+            best_end -= abs(((p[best_end] - middle) / direction).imag) > 0.3
     return best_start, best_end
 
 
 @_compiled
-def _divide(p: Array, first: int, last: int, tolerance: float, tidy: float) -> list[Piece]:
+def _divide(p: Array, first: int, last: int, ruled: bool) -> list[Piece]:
     """The stretch between two corners, as straight and curved pieces in order."""
-    whole = min(0.07 + 0.011 * STEP * (last - first), 0.55 * tolerance)
-    if last - first < 5 or (abs(p[last] - p[first]) > 1 and _line(p, first, last)[2] < whole):
-        return [_straight(p, first, last, tidy)]
+    if last - first < 5 or _is_straight(p, first, last, ruled, 0.011 + 0.13 / (last - first)):
+        return [_straight(p, first, last, ruled)]
     pieces, todo = [], [(first, last)]
     while todo:
         a, b = todo.pop()
-        start, end = _longest_run(p, a, b, tolerance)
+        start, end = _longest_run(p, a, b, ruled)
         if end == start:
             reach = min(5, (b - a + 1) // 2)
             leaving, arriving = _unit(p[a + reach] - p[a]), _unit(p[b] - p[b - reach])
             pieces.append((a, b, False, p[a], p[b], leaving, arriving))
             continue
-        line = _straight(p, start, end, tidy)
+        line = _straight(p, start, end, ruled)
         start = first if start - first < 4 else start
         end = last if last - end < 4 else end
         pieces.append((start, end, True, line[3], line[4], line[5], line[6]))
@@ -234,7 +246,7 @@ def _add_curves(
         first, last, ends = todo.pop()
         one, two, miss, worst = _cubic(p, first, last, ends)
         gentle = (ends[2] / ends[3]).real > -0.3 or last - first < 24  # not much past a right angle
-        if (miss < min(tolerance, 0.15 + 0.012 * (last - first)) and gentle) or last - first < 7:
+        if (miss < min(tolerance, 0.22 + 0.012 * (last - first)) and gentle) or last - first < 7:
             for point, tag in ((one, OFF), (two, OFF), (ends[1], ON)):
                 points.append(point)
                 tags.append(tag)
@@ -245,41 +257,45 @@ def _add_curves(
 
 
 @_compiled
+def _foot(point: complex, on: complex, direction: complex) -> complex:
+    return on + direction * ((point - on) / direction).real
+
+
+@_compiled
 def _join(p: Array, before: Piece, after: Piece, corner: int) -> tuple[Piece, Piece]:
-    """Two neighbours, their shared end moved to where it belongs. `corner` is -1 if smooth."""
-    arriving, leaving = before[6], after[5]
-    if corner >= 0:
-        point, met = _meeting(before, after, p[corner], 2.4)
-        if (
-            not met and before[2] != after[2]
-        ):  # stay on the straight one, so that it keeps its angle
-            end, direction = (before[4], arriving) if before[2] else (after[3], leaving)
-            onto = end + direction * ((point - end) / direction).real
-            point = onto if abs(onto - point) < 1 else point
-    elif before[2] and after[2]:
-        point = _meeting(before, after, (before[4] + after[3]) / 2, 4.0)[0]
+    """Two neighbours, their facing ends moved to where they belong. `corner` is -1 if smooth.
+
+    The ends stay apart, to be joined by a short line, where meeting would skew a straight piece:
+    at the square end of a thin stroke or slot, which looks like a single corner.
+    """
+    end, start, arriving, leaving = before[4], after[3], before[6], after[5]
+    if corner >= 0 or (before[2] and after[2]):
+        near = p[corner] if corner >= 0 else (end + start) / 2
+        point, met = _meeting(before, after, near, 2.4 if corner >= 0 else 4.0)
+        end = _foot(point, end, arriving) if before[2] else point
+        start = _foot(point, start, leaving) if after[2] else point
+        if met or abs(end - start) < 0.8:
+            end = start = (
+                (end + start) / 2 if before[2] == after[2] else end if before[2] else start
+            )
+        elif corner < 0:  # two stretches of one wavering edge
+            end = start = point
     elif before[2]:
-        point, leaving = before[4], arriving
+        start, leaving = end, arriving
     elif after[2]:
-        point, arriving = after[3], leaving
+        end, arriving = start, leaving
     else:  # a contour without corners, which starts at its top
-        point = after[3]
+        end = start
         arriving = leaving = _squared_up(_unit(p[before[1] + 2] - p[before[1] - 2]), 0.35)
     return (
-        (before[0], before[1], before[2], before[3], point, before[5], arriving),
-        (after[0], after[1], after[2], point, after[4], leaving, after[6]),
+        (before[0], before[1], before[2], before[3], end, before[5], arriving),
+        (after[0], after[1], after[2], start, after[4], leaving, after[6]),
     )
 
 
 @_compiled
-def fit(ring: Array, tolerance: float, sharp: bool) -> tuple[Array, Array]:
-    """The points and tags of a contour within about `tolerance` of a closed ring.
-
-    Ink lies to the left of the ring. Without `sharp`, only its nooks become corners.
-    """
-    p = _resample(ring)
+def _pieces(p: Array, sharp: bool, ruled: bool) -> list[Piece]:
     count = len(p) // 3
-    tidy = 1.0 if sharp else 0.6
     corners = _corners(p, count, sharp)
     pieces, joints = [], []  # joints[i] is the corner at the start of pieces[i], or -1
     for index in range(max(len(corners), 1)):
@@ -291,7 +307,7 @@ def fit(ring: Array, tolerance: float, sharp: bool) -> tuple[Array, Array]:
         else:
             corner, first = -1, _smooth_start(p, count)
             last = first + count
-        for piece in _divide(p, first, last, tolerance, tidy):
+        for piece in _divide(p, first, last, ruled):
             pieces.append(piece)
             joints.append(corner)
             corner = -1
@@ -300,8 +316,23 @@ def fit(ring: Array, tolerance: float, sharp: bool) -> tuple[Array, Array]:
         if len(pieces) == 1:
             after = (after[0], after[1], after[2], after[3], before[4], after[5], before[6])
         pieces[i - 1], pieces[i] = before, after
-    points, tags = [pieces[0][3]], [MOVE + 0]
+    return pieces
+
+
+@_compiled
+def fit(ring: Array, tolerance: float, sharp: bool, ruled: bool) -> tuple[Array, Array]:
+    """The points and tags of a contour within about `tolerance` of a closed ring.
+
+    Ink lies to the left of the ring. Without `sharp`, only its nooks become corners. With
+    `ruled`, what is nearly level or upright and nearly straight is made exactly so.
+    """
+    p = _resample(ring)
+    pieces = _pieces(p, sharp, ruled)
+    points, tags = [pieces[-1][4]], [MOVE]
     for piece in pieces:
+        if piece[3] != points[-1]:
+            points.append(piece[3])
+            tags.append(ON)
         if piece[2]:
             points.append(piece[4])
             tags.append(ON)

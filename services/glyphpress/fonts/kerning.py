@@ -15,7 +15,7 @@ _PUNCTUATION = ".,:;'\"‘’“”-–/()"
 _ROW, _BOTTOM, _ROWS = 25, -400, 60  # the rows at which sides are measured
 _COLUMN = 8
 _SLOPE = 0.9  # ink above or below a row is this much further away for each unit of height
-_SHARE = 0.42  # of a pair's spare room, which kerning takes out
+_SHARE = 0.48  # of a pair's spare room, which kerning takes out
 
 
 class Kerning(NamedTuple):
@@ -25,7 +25,7 @@ class Kerning(NamedTuple):
 
 def _sides(glyph: Glyph, slant: float) -> Array:
     """How far the nearest ink is from the glyph's left and right edges at each row: [2, rows]."""
-    outline = glyph.outline.transformed(shift=(300 * slant, 0), shear=-slant)
+    outline = glyph.leant(-slant).outline
     box = outline.box
     edges = (outline.edges() - (box.left, _BOTTOM)) / (_COLUMN, _ROW)
     ink = raster.fill(edges, int(box.width / _COLUMN) + 1, _ROWS) > 0.15
@@ -58,7 +58,11 @@ def kern(glyphs: Mapping[str, Glyph], size: float, slant: float) -> Kerning:
     )
     left, right = sides[:, 0], sides[:, 1]
     gaps = np.stack([(row + left).min(1) for row in right])
-    spare = gaps - right.min(1)[:, None] - left.min(1)
+    # Bearings are set against stems, so what counts is the room that a pair has beyond that.
+    stem = next((glyphs[char] for char in "HНΗ" if char in glyphs), None)
+    stem_left, stem_right = _sides(stem, slant) if stem else np.zeros((2, _ROWS))
+    usual = (right + stem_left).min(1)[:, None] + (stem_right + left).min(1)
+    spare = gaps - usual + (stem_right + stem_left).min()
     values = -np.minimum(_SHARE * spare, np.minimum(110 * size, 0.7 * gaps)).clip(0)
     names = list(classes)
     scripts = np.array([script_of(char) if char.isalpha() else "" for char in names])

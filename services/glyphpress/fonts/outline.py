@@ -66,16 +66,33 @@ class Outline:
             np.concatenate([part.tags for part in parts]),
         )
 
-    def edges(self) -> Array:
-        """The outline as straight pieces, [E, 2 ends, xy]."""
+    def _segments(self) -> tuple[Array, Array]:
+        """Each segment's four control points (some repeated), and its degree."""
         on = np.flatnonzero(self.tags != OFF)
         drawn = self.tags[on[1:]] != MOVE
         start, end = on[:-1][drawn], on[1:][drawn]
-        control = self.points[np.stack([start, start + 1, end - 1, end], 1)]
-        degree = end - start
+        return self.points[np.stack([start, start + 1, end - 1, end], 1)], end - start
+
+    def edges(self) -> Array:
+        """The outline as straight pieces in no order, [E, 2 ends, xy]."""
+        control, degree = self._segments()
         curves = np.concatenate([_QUADRATIC @ control[degree == 2], _CUBIC @ control[degree == 3]])
         pieces = np.stack([curves[:, :-1], curves[:, 1:]], 2).reshape(-1, 2, 2)
         return np.concatenate([control[degree == 1][:, ::3], pieces])
+
+    def samples(self, step: float) -> Array:
+        """Evenly spaced points along one contour, as complex numbers."""
+        control, degree = self._segments()
+        x, y = (
+            np.where(degree[:, None, None] == 3, _CUBIC @ control, _QUADRATIC @ control)
+            .reshape(-1, 2)
+            .T
+        )
+        along = np.append(0, np.hypot(np.diff(x), np.diff(y)).cumsum())
+        return np.interp(np.arange(0, along[-1], step), along, x + 1j * y)
+
+    def perimeter(self) -> float:
+        return float(np.linalg.norm(np.diff(self.edges(), axis=1), axis=2).sum())
 
     @cached_property
     def box(self) -> Box:
@@ -158,6 +175,10 @@ class Glyph:
     @property
     def box(self) -> Box:
         return self.outline.box
+
+    def leant(self, shear: float) -> Glyph:
+        """Leant to the right about the middle of a letter, so that it stays in its advance."""
+        return Glyph(self.outline.transformed(shift=(-300 * shear, 0), shear=shear), self.advance)
 
 
 class OutlinePen:

@@ -26,13 +26,13 @@ def fill(edges: Array, width: int, height: int) -> Array:
         np.concatenate([winding - spill, spill]),
         height * (width + 2),
     )
-    coverage = np.abs(steps.reshape(height, -1)[:, :width].cumsum(1), dtype=np.float32)
-    return np.minimum(coverage, 1, out=coverage)
+    coverage: Array = np.abs(steps.reshape(height, -1)[:, :width].cumsum(1), dtype=np.float32)
+    return coverage.clip(max=1)
 
 
 def centred(outline: Outline, scale: Point, side: int) -> Array:
     """The outline at `scale` pixels a unit, its ink centred on a square, the top row first."""
-    edges = (outline.edges() - np.float32(outline.box.centre)) * np.float32([scale[0], -scale[1]])
+    edges = (outline.edges() - outline.box.centre) * (scale[0], -scale[1])
     return fill(edges + side / 2, side, side)
 
 

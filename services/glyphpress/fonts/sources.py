@@ -16,7 +16,7 @@ _SANS = "fontpkg_noto_sans", "files/NotoSans[wdth,wght].ttf"
 _SANS_ITALIC = "fontpkg_noto_sans", "files/NotoSans-Italic[wdth,wght].ttf"
 _SERIF = "fontpkg_noto_serif", "files/NotoSerif[wdth,wght].ttf"
 _SERIF_ITALIC = "fontpkg_noto_serif", "files/NotoSerif-Italic[wdth,wght].ttf"
-_ITALIC_SLANT = 0.2126
+ITALIC_SLANT = 0.2126
 
 LICENCE = (
     "This font derives from Noto fonts, and is licensed as they are under the SIL Open Font "
@@ -40,7 +40,7 @@ class Source:
 
     @property
     def slant(self) -> float:
-        return self.shear + _ITALIC_SLANT * (self.file in (_SANS_ITALIC, _SERIF_ITALIC))
+        return self.shear + ITALIC_SLANT * (self.file in (_SANS_ITALIC, _SERIF_ITALIC))
 
     def glyph(self, char: str) -> Glyph | None:
         size = 1.0
@@ -65,7 +65,7 @@ def _open(file: tuple[str, str], face: int, weight: int | None) -> FontFile:
 _WEIGHTS = (400, 200, 800)
 ALPHABETIC = (
     *(Source(file, w) for file in (_SANS, _SERIF, _SANS_ITALIC, _SERIF_ITALIC) for w in _WEIGHTS),
-    *(Source(_SANS_ITALIC, w, shear=-_ITALIC_SLANT) for w in _WEIGHTS),  # upright, one-storey a
+    *(Source(_SANS_ITALIC, w, shear=-ITALIC_SLANT) for w in _WEIGHTS),  # upright, one-storey a
     Source(_CJK, face=1),  # a bare I and a two-storey g; also the symbols that the others lack
     *(Source(file, w, small_caps=True) for file in (_SANS, _SERIF) for w in (400, 800)),
 )

@@ -20,8 +20,8 @@ _WIDTH, _MARGIN = 1600, 60
 SAMPLES = {
     "hangul": (
         "봄날의 편지",
-        "오늘 아침에는 날씨가 맑아서 동네 공원을 천천히 걸었습니다. 돌아오는 길에 빵집에 들러 따뜻한 "
-        "커피와 우유를 샀고, 오후에는 도서관에서 친구를 만나 함께 책을 읽었습니다.",
+        "오늘 아침에는 날씨가 맑아서 동네 공원을 천천히 걸었습니다. 돌아오는 길에 빵집에 들러 "
+        "따뜻한 커피와 우유를 샀고, 오후에는 도서관에서 친구를 만나 함께 책을 읽었습니다.",
     ),
     "han": (
         "山高水清",
@@ -61,7 +61,7 @@ def picture(glyph: Glyph, height: int) -> Array:
     """A glyph or a line of them, on a band from above the accents to below the descenders."""
     scale = height / (_TOP - _BOTTOM)
     left, right = min(glyph.box.left, 0), max(glyph.box.right, glyph.advance or 0)
-    edges = (glyph.outline.edges() - np.float32([left, _TOP])) * np.float32([scale, -scale])
+    edges = (glyph.outline.edges() - (left, _TOP)) * (scale, -scale)
     return raster.fill(edges, max(1, round((right - left) * scale)), height)
 
 

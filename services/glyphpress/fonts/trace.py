@@ -8,10 +8,19 @@ from glyphpress.fonts.fitting import fit
 from glyphpress.fonts.outline import Array, Outline, OutlinePen
 
 
-def trace(field: Array, *, sharp: bool, tolerance: float = 0.6, speck: float = 5) -> Outline:
+def trace(
+    field: Array,
+    *,
+    sharp: bool,
+    ruled: bool = False,
+    slant: float = 0,
+    tolerance: float = 0.6,
+    speck: float = 5,
+) -> Outline:
     """The outline of where `field` is positive, in pixels from the picture's centre, y up.
 
-    Outer contours run anticlockwise. Specks and pinholes under `speck` pixels are dropped.
+    Outer contours run anticlockwise. Specks and pinholes under `speck` pixels are dropped. In a
+    `ruled` style, stems come out straight and at the `slant`, and bars level.
     """
     padded = np.full((field.shape[0] + 2, field.shape[1] + 2), -0.5)
     padded[1:-1, 1:-1] = field[::-1]
@@ -21,13 +30,14 @@ def trace(field: Array, *, sharp: bool, tolerance: float = 0.6, speck: float = 5
         ring = np.asarray(line).view(np.complex128)[:, 0] - centre
         if abs(np.vdot(ring[:-1], ring[1:]).imag) < 2 * speck:
             continue
-        points, tags = fit(ring, tolerance, sharp)
+        ring -= slant * ring.imag
+        points, tags = fit(ring, tolerance, sharp, ruled)
         if len(points) < 4:  # a sliver, whose two sides came out as lines
-            points, tags = fit(ring, tolerance, False)
+            points, tags = fit(ring, tolerance, False, False)
         if len(points) >= 4:
             flat = points.view(np.float64).reshape(-1, 2)
             contours.append(Outline(flat.astype(np.float32), tags.astype(np.uint8)))
-    return Outline.join(contours)
+    return Outline.join(contours).transformed(shear=slant)
 
 
 def without_overlaps(outline: Outline) -> Outline:

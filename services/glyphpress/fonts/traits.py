@@ -5,7 +5,13 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from glyphpress.fonts.outline import MOVE, OFF, Array, Glyph, Outline
+from glyphpress.fonts.outline import Array, Glyph, Outline
+
+
+def label_pieces(ink: Array) -> tuple[Array, Array]:
+    """Each pixel's piece of a boolean picture, 0 for paper; and each piece's area, 0 for paper."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(ink.astype(np.uint8))
+    return labels, np.append(0, stats[1:, cv2.CC_STAT_AREA])
 
 
 def count_pieces(ink: Array) -> int:
@@ -19,21 +25,27 @@ def slant(outlines: Sequence[Outline]) -> float:
     steps = steps[np.abs(steps[:, 0]) < 0.6 * np.abs(steps[:, 1])]
     if not len(steps):
         return 0.0
-    leans = np.linspace(-0.3, 0.5, 81)
+    leans = np.linspace(-0.3, 0.5, 161)
     near = np.exp(-(((steps[:, 0] / steps[:, 1] - leans[:, None]) / 0.05) ** 2))
-    return round(float(leans[(near @ np.abs(steps[:, 1])).argmax()]), 2)
+    return round(float(leans[(near @ np.abs(steps[:, 1])).argmax()]), 3)
 
 
-def sharp_corners(outline: Outline, size: float = 1) -> int:
-    """Outer corners of about a right angle or more between segments of some length."""
-    count, handed = 0, np.sign(outline.area())
+def sharp_corners(outline: Outline) -> int:
+    """Outer corners that look sharp at the glyph's weight. Its contours must not overlap."""
+    count, reach = 0, max(0.44 * outline.area() / outline.perimeter(), 9)  # a fifth of a stroke
     for contour in outline.contours():
-        z = contour.points[contour.tags != MOVE].astype(np.float64).view(np.complex128)[:, 0]
-        on = np.flatnonzero(contour.tags[1:] != OFF)
-        turns = np.angle((np.roll(z, -1) - z) * (z - np.roll(z, 1)).conj())[on] * handed
-        sides = np.abs(z[on] - np.roll(z[on], 1))
-        count += int(((turns > 1) & (np.minimum(sides, np.roll(sides, -1)) > 14 * size)).sum())
+        z = contour.samples(reach / 3)
+        turning = np.angle((np.roll(z, -3) - z) * (z - np.roll(z, 3)).conj()) > 0.9
+        count += int(np.count_nonzero(turning & ~np.roll(turning, 1)))
     return count
+
+
+def ruled_share(outline: Outline, lean: float) -> float:
+    """How much of the outline is exactly level, or exactly at the font's slant."""
+    across, up = np.diff(outline.edges(), axis=1)[:, 0].T
+    lengths = np.hypot(across, up)
+    ruled = (np.abs(up) <= 0.004 * lengths) | (np.abs(across - lean * up) <= 0.012 * lengths)
+    return float(lengths[ruled & (lengths > 25)].sum() / lengths.sum())
 
 
 def pitch(glyphs: Sequence[Glyph], skeletons: Sequence[Glyph], square: bool) -> float | None:

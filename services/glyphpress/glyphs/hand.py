@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from glyphpress.fonts.outline import Array
 from glyphpress.fonts.scripts import is_square
 from glyphpress.glyphs import runs, study
 from glyphpress.glyphs.inking import DOUBT
@@ -23,7 +24,7 @@ B = TypeVar("B")
 
 _RUN_LENGTHS = (8, 32)  # a CPU prepares its kernels anew for each length, so keep to a few
 _CAUTIOUS = 0.6  # of the predicted warp, in a redraw
-_NO_MEMORY = {
+_NO_MEMORY: dict[str, Array] = {
     "coarse": np.zeros((1, *spec.COARSE), np.float16),
     "fine": np.zeros((1, *spec.FINE), np.float16),
 }

@@ -7,9 +7,10 @@ import numpy as np
 from numba import njit
 
 from glyphpress.fonts.outline import Array
-from glyphpress.fonts.traits import count_pieces
+from glyphpress.fonts.traits import count_pieces, label_pieces
 
 DOUBT = 0.5  # a confidence under this is doubtful
+_STENCIL = 1.5  # with this many pieces for each of its skeletons', a style's gaps are meant
 _NEAR = np.ones((7, 7), np.uint8)
 
 
@@ -63,8 +64,7 @@ def _solid(field: Array) -> Array:
 
 def _bridges(solid: Array, spine: Array) -> Array:
     """The stretches of centre line that would join two pieces of ink, or stand for a lost one."""
-    labels = cv2.connectedComponents(solid.astype(np.uint8))[1].astype(np.float32)
-    gaps = cv2.connectedComponents((spine & ~solid).astype(np.uint8))[1]
+    labels, gaps = label_pieces(solid)[0].astype(np.float32), label_pieces(spine & ~solid)[0]
     square = np.ones((5, 5), np.uint8)
     highest, lowest = (
         cv2.dilate(labels, square),
@@ -86,13 +86,9 @@ def _mend(field: Array, spine: Array, allowed: int) -> Array:
     """Drop crumbs that are on no stroke, and draw across gaps that the skeleton does not have."""
     solid = _solid(field)
     width = max(_stroke_width(solid), 2.4)
-    count, labels, stats, _ = cv2.connectedComponentsWithStats((field > 0).astype(np.uint8))
-    on_stroke = (
-        np.bincount(labels[cv2.dilate(spine.astype(np.uint8), _NEAR[:3, :3]) > 0], minlength=count)
-        > 0
-    )
-    crumbs = ~on_stroke & (stats[:, cv2.CC_STAT_AREA] < 3 * width**2)
-    crumbs[0] = False
+    labels, areas = label_pieces(field > 0)
+    crumbs = areas < 3 * width**2
+    crumbs[0] = crumbs[labels[_distance(spine) < 1.5]] = False
     field = np.where(crumbs[labels], np.float32(-0.3), field)
     for strokes, weight in ((_bridges(_solid(field), spine), min(0.8 * width, 4.5)), (spine, 0)):
         if strokes.any():
@@ -110,16 +106,17 @@ def ink(logits: Array, warped: Array, pieces: int, looseness: float) -> Inked:
     peak = _blur(cv2.dilate(chance, _NEAR), 1.5)
     field = chance - np.maximum(0.52 * peak, 0.16).clip(max=0.5)
     spine = thin(warped > 100)
-    allowed = pieces if looseness < 1.25 else round(2 * looseness * pieces)
+    allowed = pieces if looseness < _STENCIL else round(looseness * pieces)
     solid = _solid(field)
     width = _stroke_width(solid)
     astray = _distance(solid)[spine] > 2.5 + 0.25 * width
     lost = float(astray.mean()) if spine.any() and solid.any() else 1.0
     faint = float(1 - peak[field > 0].mean()) if solid.any() else 1.0
     extra = max(count_pieces(solid) - allowed, 0)
-    mended = bool(extra) or (lost > 0.1 and looseness < 1.25)
+    mended = bool(extra) or (lost > 0.1 and looseness < _STENCIL)
     if mended:
         field = _mend(field, spine, allowed)
         extra = max(count_pieces(_solid(field)) - allowed, 0)
-    risk = 5 * lost + 0.9 * faint + 0.1 * mended + 0.8 * extra
+    holes = max(count_pieces(np.pad(field, 1) <= 0) - count_pieces(np.pad(warped, 1) < 128), 0)
+    risk = 0.2 * holes + 5 * lost + 0.9 * faint + 0.1 * mended + 0.8 * extra
     return Inked(field, float(np.exp(-risk)))

@@ -29,7 +29,7 @@ class Job(NamedTuple):
 def prepare(
     pieces: Sequence[Piece], voice: Voice, picker: Picker | None, seed: int
 ) -> tuple[list[Job], dict[str, Array]]:
-    """The model's inputs, but for the references' memories, for the pieces whose skeletons have ink."""
+    """The model's inputs, but for the memories. A piece whose skeleton is blank is left out."""
     found = [
         (piece, skeleton)
         for piece in pieces
@@ -76,7 +76,12 @@ def finish(jobs: Sequence[Job], outputs: Tensors, voice: Voice) -> dict[str, Dra
         field, confidence = ink(
             outputs["ink"][index], outputs["warped"][index], pieces, voice.pieces
         )
-        outline = trace(field, sharp=voice.sharp)
+        outline = trace(
+            field,
+            sharp=voice.sharp,
+            ruled=voice.ruled,
+            slant=(voice.slant - voice.added_slant) * voice.ruled,
+        )
         if not outline.has_ink:
             continue
         middle, left, right = (outputs["placements"][index] * UNITS_PER_EM * voice.size).tolist()
@@ -85,7 +90,7 @@ def finish(jobs: Sequence[Job], outputs: Tensors, voice: Voice) -> dict[str, Dra
         glyph = _space(
             heights.seat(piece.char, outline, piece.bottom, piece.top), piece, left, right
         )
-        outline = without_overlaps(glyph.outline.rounded()).rounded()
+        outline = without_overlaps(glyph.leant(voice.added_slant).outline.rounded()).rounded()
         if len(outline):
             drawn[piece.key] = Drawn(Glyph(outline, glyph.advance), confidence)
     return drawn

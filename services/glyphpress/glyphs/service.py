@@ -138,8 +138,8 @@ class GlyphService:
         ).style
         if (size := style.ByteSize()) > limits.MAX_STYLE_BYTES:
             cause = (
-                f"the outlines to keep take {size:,} bytes, and the limit is {limits.MAX_STYLE_BYTES:,}; "
-                "read or ask for fewer characters"
+                f"the outlines to keep take {size:,} bytes, and the limit is "
+                f"{limits.MAX_STYLE_BYTES:,}; read or ask for fewer characters"
             )
             raise InvalidInputError("references", cause)
         return pb.ReadReferencesResponse(style=style)
@@ -222,6 +222,7 @@ class GlyphService:
             given="".join(char for char, one in made.items() if one.given),
             doubtful=_doubtful(made),
             missing=_missing(chars, made),
+            confidences={char: one.confidence for char, one in made.items()},
         )
         if request.specimen:
             summary.specimen_png = await self._workers.run(

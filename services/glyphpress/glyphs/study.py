@@ -1,6 +1,7 @@
 """From references to a `Style`: all of it that can be measured, and the encoder's inputs."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from glyphpress.fonts.components import Picker, components
 from glyphpress.fonts.fontfile import FontError, FontFile
 from glyphpress.fonts.outline import Array, Glyph
 from glyphpress.fonts.scripts import is_square, script_of
+from glyphpress.fonts.trace import without_overlaps
 from glyphpress.glyphs import repertoire
 from glyphpress.glyphs import style as styles
 from glyphpress.glyphs.references import Given, blamed, checked_glyph, open_font
@@ -20,13 +22,16 @@ from glyphpress.v1.glyph_service_pb2 import References
 from glyphpress.v1.style_pb2 import Heights, Notice, Style, Voice
 
 _POOL = 1200  # of a large font's characters, the studies are picked from this many
+_RULED = 0.18  # a typeface has at least this share of its outlines ruled; a hand has less
+_FEW = 12  # studies that a voice's traits are measured on
 _SMALL_CAPS = np.array([source.small_caps for source in sources.ALPHABETIC])
 
 
 class Sample(NamedTuple):
     char: str
-    glyph: Glyph
-    index: int  # of its skeleton's source
+    glyph: Glyph  # as the model sees it
+    removed_slant: float
+    source: int  # of its skeleton
     skeleton: Glyph
 
 
@@ -55,16 +60,29 @@ def _telling(chars: Sequence[str]) -> list[str]:
     return [pool[index] for index in order]
 
 
+def _excess_slant(glyphs: Sequence[Glyph], upright: bool) -> float:
+    """A typeface's slant beyond that of its skeletons. Shearing gets it exactly; a model, nearly."""
+    if not glyphs:
+        return 0
+    slant = traits.slant([glyph.outline for glyph in glyphs])
+    if np.mean([traits.ruled_share(glyph.outline, slant) for glyph in glyphs]) < _RULED:
+        return 0
+    return float(np.float32(slant - (0 if upright or slant < 0.05 else sources.ITALIC_SLANT)))
+
+
 def _samples(given: Given, shelf: styles.Shelf, square: bool) -> tuple[list[Sample], Array]:
     """One voice's studies, and by how much each source trails the likest for them on average."""
-    samples, shipped = [], []
-    for char in _telling([char for char in given.characters if is_square(char) == square]):
-        if len(samples) + len(shipped) == styles.MAX_STUDIES:
-            break
-        if not (glyph := given.glyph(char)):
-            continue
+    chars = _telling([char for char in given.characters if is_square(char) == square])
+    usable = (char for char in chars if char in shelf.own or styles.shipped_candidates(char))
+    found = ((char, glyph) for char in usable if (glyph := given.glyph(char)))
+    glyphs = dict(islice(found, styles.MAX_STUDIES))
+    removed = _excess_slant(list(glyphs.values())[:_FEW], square or bool(shelf.own))
+    samples: list[Sample] = []
+    shipped: list[tuple[str, Glyph, canvas.Candidates]] = []
+    for char, glyph in glyphs.items():
+        glyph = glyph.leant(-removed)
         if own := shelf.skeleton(char, styles.OWN_SOURCE):
-            samples.append(Sample(char, glyph, styles.OWN_SOURCE, own))
+            samples.append(Sample(char, glyph, removed, styles.OWN_SOURCE, own))
         elif candidates := styles.shipped_candidates(char):
             shipped.append((char, glyph, candidates))
     if not shipped:
@@ -74,7 +92,7 @@ def _samples(given: Given, shelf: styles.Shelf, square: bool) -> tuple[list[Samp
     for (char, glyph, candidates), index in zip(
         shipped, canvas.closest(likeness, present), strict=True
     ):
-        samples.append(Sample(char, glyph, int(index), candidates[index]))
+        samples.append(Sample(char, glyph, removed, int(index), candidates[index]))
     return samples, canvas.leads(likeness, present)
 
 
@@ -83,8 +101,11 @@ def _voice(samples: Sequence[Sample], square: bool) -> Voice:
     size = canvas.relative_size(glyphs, skeletons)
     if not styles.SIZES[0] < size < styles.SIZES[1]:
         raise InvalidInputError("references", f"the glyphs are {size:.2g} times the usual size")
-    few = samples[:24]
-    corners = sum(traits.sharp_corners(s.glyph.outline, size) for s in few)
+    few = samples[:_FEW]
+    slant = traits.slant([s.glyph.outline for s in few])
+    removed = float(np.median([s.removed_slant for s in few]))
+    pairs = [(s.glyph.outline, without_overlaps(s.skeleton.outline)) for s in few]
+    corners = np.sum([[traits.sharp_corners(outline) for outline in pair] for pair in pairs], 0)
     pieces = [
         traits.count_pieces(canvas.picture(s.glyph.outline, size) > 64)
         / max(traits.count_pieces(canvas.picture(s.skeleton.outline) > 64), 1)
@@ -92,8 +113,10 @@ def _voice(samples: Sequence[Sample], square: bool) -> Voice:
     ]
     voice = Voice(
         size=size,
-        slant=traits.slant([s.glyph.outline for s in few]),
-        sharp=corners >= 0.35 * sum(traits.sharp_corners(s.skeleton.outline) for s in few),
+        slant=slant + removed,
+        added_slant=removed,
+        sharp=bool(corners[0] >= 0.55 * corners[1]),
+        ruled=bool(np.mean([traits.ruled_share(s.glyph.outline, slant) for s in few]) >= _RULED),
         pieces=max(float(np.median(pieces)), 1),
     )
     for script in ("hangul", "han", "kana") if square else ("latin",):
@@ -147,7 +170,7 @@ def read(references: References, wanted: str) -> tuple[Style, dict[bool, View], 
     lines = [
         (
             heights.extent(s.char, s.glyph.outline),
-            *heights.edges(s.char, s.skeleton.outline, shelf.heights(s.index)),
+            *heights.edges(s.char, s.skeleton.outline, shelf.heights(s.source)),
         )
         for s in alphabetic
     ]
@@ -162,15 +185,17 @@ def read(references: References, wanted: str) -> tuple[Style, dict[bool, View], 
     style.region = sources.REGIONS[int(regions.argmax())]
     style.given.extend(styles.store(given.glyphs(dict.fromkeys([*chars, *given.chosen, *wanted]))))
     for sample in samples:
-        style.studies.add(character=sample.char, skeleton=sample.index)
+        style.studies.add(
+            character=sample.char, skeleton=sample.source, removed_slant=sample.removed_slant
+        )
     style.notices.extend(_notice(font) for font in list(given.fonts.values())[:6])
     lower = [
-        _SMALL_CAPS[s.index]
+        _SMALL_CAPS[s.source]
         for s in alphabetic
-        if s.char.islower() and s.char not in "cosvwxz" and s.index != styles.OWN_SOURCE
+        if s.char.islower() and s.char not in "cosvwxz" and s.source != styles.OWN_SOURCE
     ]
     small_caps = bool(lower) and np.mean(lower) > 0.5
-    evidence = 25 * leads + 100 * _SMALL_CAPS * (1 if small_caps else -1)
+    evidence = 10 * leads + 100 * _SMALL_CAPS * (1 if small_caps else -1)
     return style, _views(style, samples), evidence
 
 
@@ -199,7 +224,13 @@ def reopen(style: Style, weights_hash: str) -> dict[bool, View]:
     styles.check(style, weights_hash)
     shelf, stored = styles.Shelf(style), {glyph.character: glyph for glyph in style.given}
     samples = [
-        Sample(study.character, styles.load(stored[study.character]), study.skeleton, skeleton)
+        Sample(
+            study.character,
+            styles.load(stored[study.character]).leant(-study.removed_slant),
+            study.removed_slant,
+            study.skeleton,
+            skeleton,
+        )
         for study in style.studies
         if (skeleton := shelf.skeleton(study.character, study.skeleton))
     ]
@@ -209,4 +240,4 @@ def reopen(style: Style, weights_hash: str) -> dict[bool, View]:
 def ranking(predicted: Array, evidence: Array) -> Array:
     """Each character's own preference, with the font's as a whole so that it stays one font."""
     letters = [spec.ranking_row(char) for char in "bdehkmnpruBDEFHKLMNPRTU"]
-    return np.asarray(predicted + 1.5 * predicted[letters].mean(0) + evidence)
+    return np.asarray(predicted + 0.7 * predicted[letters].mean(0) + evidence)

@@ -10,7 +10,7 @@ from glyphpress.errors import InvalidInputError, PreconditionError
 from glyphpress.fonts import sources
 from glyphpress.fonts.canvas import Candidates
 from glyphpress.fonts.heights import PROBES, Heights
-from glyphpress.fonts.outline import MOVE, OFF, Glyph, Outline
+from glyphpress.fonts.outline import MOVE, OFF, Array, Glyph, Outline
 from glyphpress.fonts.scripts import is_square
 from glyphpress.specs import charsets
 from glyphpress.specs import glyphs as spec
@@ -25,7 +25,7 @@ SIZES = (0.1, 4.0)
 
 def store(glyphs: Mapping[str, Glyph]) -> Iterable[StoredGlyph]:
     for char, glyph in glyphs.items():
-        steps = np.diff(np.rint(glyph.outline.points).astype(np.int32), axis=0, prepend=0)
+        steps: Array = np.diff(np.rint(glyph.outline.points).astype(np.int32), axis=0, prepend=0)
         yield StoredGlyph(
             character=char,
             steps_units=steps.ravel().tolist(),
@@ -106,7 +106,10 @@ def check(style: Style, weights_hash: str) -> None:
     sound = {
         "code": all(len(v.code) == spec.CODE and all(abs(x) < 100 for x in v.code) for v in voices),
         "size": all(
-            SIZES[0] <= v.size <= SIZES[1] and abs(v.slant) < 1 and v.pieces < 1e4 for v in voices
+            SIZES[0] <= v.size <= SIZES[1]
+            and abs(v.slant) + abs(v.added_slant) < 2
+            and v.pieces < 1e4
+            for v in voices
         ),
         "ranking": len(style.ranking) == (len(spec.RANKED) + 1) * spec.SKELETONS
         and all(map(math.isfinite, style.ranking)),
@@ -119,7 +122,9 @@ def check(style: Style, weights_hash: str) -> None:
     }
     if all(sound.values()):
         sound["studies"] = len(style.studies) <= 2 * MAX_STUDIES and all(
-            study.character in given and shelf.skeleton(study.character, study.skeleton)
+            study.character in given
+            and abs(study.removed_slant) < 1
+            and shelf.skeleton(study.character, study.skeleton)
             for study in style.studies
         )
     for field, passed in sound.items():

@@ -1,4 +1,4 @@
-"""Imported by each worker as it starts, so that the first call is not the one to pay for loading."""
+"""Imported by each worker as it starts, so that no call pays for loading."""
 
 import numpy as np
 

@@ -62,7 +62,7 @@ def _cut_out(strength: Array, picture_height: int) -> Ink | None:
         return None
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
     areas = stats[1:, cv2.CC_STAT_AREA]
-    dust = np.append(False, areas < 0.004 * areas.sum())[labels]
+    dust = np.append(False, areas < 0.004 * areas.sum())[labels.astype(np.intp)]
     if not (inked & ~dust).any():
         return None
     coverage = np.where(dust, 0, (strength - paper) / (ink - paper)).clip(0, 1).astype(np.float32)

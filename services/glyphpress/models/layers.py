@@ -30,7 +30,7 @@ class Residual(nn.Module):
         self.second = silent(conv(width, width, groups=groups))
 
     def forward(self, x: Tensor) -> Tensor:
-        return x + self.second(F.relu(self.first(F.relu(x)), inplace=True))
+        return torch.add(x, self.second(F.relu(self.first(F.relu(x)), inplace=True)))
 
 
 class Styled(nn.Module):
@@ -45,7 +45,7 @@ class Styled(nn.Module):
     def forward(self, x: Tensor, style: Tensor) -> Tensor:
         scale, shift = self.film(style)[:, :, None, None].chunk(2, 1)
         inner = torch.addcmul(shift, self.first(F.relu(x)), 1 + scale)
-        return x + self.second(F.relu(inner, inplace=True))
+        return torch.add(x, self.second(F.relu(inner, inplace=True)))
 
 
 def centres(side: int, like: Tensor) -> Tensor:
@@ -118,4 +118,4 @@ class Lookup(nn.Module):
         # On CPUs this is nearly three times as fast as scaled_dot_product_attention.
         found = (query.to(key.dtype) @ key.transpose(1, 2)).softmax(-1) @ value
         found = self.out(found * (picks[:, :1, None] >= 0))
-        return found.transpose(1, 2).unflatten(2, content.shape[2:])
+        return torch.unflatten(found.transpose(1, 2), 2, content.shape[2:])

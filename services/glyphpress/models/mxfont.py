@@ -193,7 +193,7 @@ class MXFont(nn.Module):
     def rank(self, codes: Tensor) -> Tensor:
         """Logits of each alphabetic source for each ranked character: [N, characters, sources]."""
         sources = self.habits.shape[1]
-        taste = self.taste(codes.to(self.habits.dtype))
+        taste: Tensor = self.taste(codes.to(self.habits.dtype))
         leaning = F.pad(taste[:, sources:], (0, 1), value=4.0)
         return (
             taste[:, None, :sources] + torch.einsum("nd,csd->ncs", leaning, self.habits)
@@ -201,7 +201,8 @@ class MXFont(nn.Module):
 
     def style(self, codes: Tensor, skeletons: Tensor, placements: Tensor) -> Tensor:
         facts = [codes, 2 * (stroke_width(skeletons).log() - 2), 5 * placements]
-        return self.condition(torch.cat(facts, 1).to(self.habits.dtype))
+        style: Tensor = self.condition(torch.cat(facts, 1).to(self.habits.dtype))
+        return style
 
     def paint(
         self,
@@ -236,8 +237,11 @@ class Encoder(nn.Module):
         pictures, bones = self.net.pictures(references), self.net.pictures(skeletons)
         own, skeleton = self.net.experts(pictures), self.net.experts(bones)
         reading = self.net.read(pictures, own, bones, skeleton, placements.flatten(0, 1))
-        code = reading.vectors.unflatten(0, shape).mean(1)
-        coarse, fine = reading.coarse.unflatten(0, shape), reading.fine.unflatten(0, shape)
+        code = torch.unflatten(reading.vectors, 0, shape).mean(1)
+        coarse, fine = (
+            torch.unflatten(reading.coarse, 0, shape),
+            torch.unflatten(reading.fine, 0, shape),
+        )
         return code, self.net.rank(code).log_softmax(-1), coarse.half(), fine.half()
 
 
@@ -269,7 +273,7 @@ class Drawer(nn.Module):
         flow = flow * boldness.reshape(-1, 1, 1, 1)
         ink, warped = self.net.paint(bones, skeleton, flow, style, fine, rows)
         return (
-            ink[:, 0].unflatten(0, shape).half(),
-            (warped[:, 0].float() * 255).round().to(torch.uint8).unflatten(0, shape),
-            placements + moved.unflatten(0, shape),
+            torch.unflatten(ink[:, 0], 0, shape).half(),
+            torch.unflatten(warped[:, 0].float() * 255, 0, shape).round().to(torch.uint8),
+            placements + torch.unflatten(moved, 0, shape),
         )

@@ -6,27 +6,32 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from glyphpress.specs.repository import weights_path as path
+from glyphpress.errors import PreconditionError
 
-__all__ = ["config", "path", "save", "tensors"]
 FORMAT = 1
 
 
 def save(net: nn.Module, file: Path, training: Mapping[str, float]) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
-    header = {"format": FORMAT, "config": asdict(net.config), "training": training}  # type: ignore[arg-type]
+    header = {"format": FORMAT, "config": asdict(net.config), "training": training}  # type: ignore[call-overload]
     state = {name: value.half().cpu().contiguous() for name, value in net.state_dict().items()}
     save_file(state, unfinished := file.with_suffix(".part"), {"glyphpress": json.dumps(header)})
     unfinished.replace(file)
 
 
 def config(file: Path) -> dict[str, Any]:
-    with safe_open(file, "pt") as opened:
-        return dict(json.loads(opened.metadata()["glyphpress"])["config"])
+    try:
+        with safe_open(file, "pt") as opened:
+            header = json.loads(opened.metadata()["glyphpress"])
+    except (SafetensorError, KeyError, TypeError):
+        raise PreconditionError(f"{file} is damaged, or does not hold Glyphpress weights") from None
+    if header["format"] > FORMAT:
+        raise PreconditionError(f"{file} was written by a newer Glyphpress")
+    return dict(header["config"])
 
 
 def tensors(file: Path) -> dict[str, Tensor]:

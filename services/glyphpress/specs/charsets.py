@@ -32,7 +32,7 @@ _SETS: dict[str, Callable[[], str]] = {
         _span(0x3041, 0x3096) + _span(0x309B, 0x309E) + _span(0x30A1, 0x30FE) + "々〜¥￥"
     ),
     "hangul-2350": lambda: _rows("euc_kr", range(0xB0, 0xC9)) + _span(0x3131, 0x3163) + "₩￦※",
-    "hangul": lambda: charset("hangul-2350") + _span(0xAC00, 0xD7A3),
+    "hangul": lambda: _SETS["hangul-2350"]() + _span(0xAC00, 0xD7A3),
     "gb2312": lambda: _rows("gb2312", range(0xB0, 0xF8)) + "〇¥￥",
     "big5": lambda: (
         "".join(
@@ -40,7 +40,7 @@ _SETS: dict[str, Callable[[], str]] = {
         )
         + "〇．＄"
     ),
-    "jis": lambda: charset("kana") + _rows("euc_jp", range(0xB0, 0xF5)) + "〆〇",
+    "jis": lambda: _SETS["kana"]() + _rows("euc_jp", range(0xB0, 0xF5)) + "〆〇",
 }
 NAMES = tuple(_SETS)
 _EAST_ASIAN = NAMES[NAMES.index("kana") :]

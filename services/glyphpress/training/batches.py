@@ -23,13 +23,13 @@ GROUP = 9
 MAX_PARTS = 6
 # How often each kind of group is drawn. A pair is drawn across scripts, each from the other.
 MIX: dict[tuple[str, ...], float] = {
-    ("hangul",): 0.29,
-    ("han",): 0.14,
-    ("latin",): 0.34,
+    ("hangul",): 0.25,
+    ("han",): 0.12,
+    ("latin",): 0.42,
     ("kana",): 0.02,
     ("cyrillic",): 0.02,
     ("greek",): 0.01,
-    ("latin", "hangul"): 0.08,
+    ("latin", "hangul"): 0.06,
     ("latin", "han"): 0.03,
     ("latin", "cyrillic"): 0.025,
     ("latin", "greek"): 0.015,
@@ -49,7 +49,7 @@ class Sampler:
         self.faces = read_faces(folder, split)
         self.chars: list[dict[str, list[str]]] = []
         for face in self.faces:
-            by_script = defaultdict(list)
+            by_script: defaultdict[str, list[str]] = defaultdict(list)
             for char in face.characters():
                 if char in drawable:
                     common = 4 if char.isascii() and char.isalnum() else 1 + char.isascii()
@@ -110,7 +110,7 @@ class Sampler:
             [c.likeness(g.outline) for c, g in zip(candidates, glyphs, strict=True)]
         )
         present = np.stack([c.present for c in candidates])
-        chosen = canvas.closest(likeness + rng.normal(0, 0.03, likeness.shape), present)
+        chosen = canvas.closest(likeness + rng.normal(0, 0.04, likeness.shape), present)
         skeletons = [c[k] for c, k in zip(candidates, chosen, strict=True)]
         size = canvas.relative_size(glyphs, skeletons) * rng.uniform(0.97, 1.03)
         pictures = np.stack([canvas.picture(glyph.outline, size) for glyph in glyphs])
@@ -196,4 +196,4 @@ def _thicken(pictures: Array, pixels: float) -> Array:
     for axis in (1, 2):
         beside = np.maximum(np.roll(grown, 1, axis), np.roll(grown, -1, axis))
         grown = np.maximum(grown, beside)
-    return (pictures + pixels * (grown - pictures)).astype(np.uint8)
+    return np.asarray(pictures + pixels * (grown - pictures), np.uint8)

@@ -97,6 +97,7 @@ def _score(
         )
 
     own, true = compare(task.scored)
+    broken = measures.broken(own, true, task.scored)
     space = made.advance(" ")
     truth = {char: glyph for char in set(text) if (glyph := face.glyph(char))}
     points = [
@@ -109,7 +110,9 @@ def _score(
         "file": face.info["file"],
         "handwriting": face.info.get("handwriting") == "yes",
         "match": float(raster.match(own, true).mean()),
-        "broken": float(measures.broken(own, true, task.scored).mean()),
+        "broken": float(broken.mean()),
+        "confidences": [round(font.summary.confidences[char], 3) for char in task.scored],
+        "bad": (broken | measures.misread(own, true, task.scored)).tolist(),
         "rare broken": float(measures.broken(*compare(rare), rare).mean()) if rare else None,
         "doubtful": len(set(font.summary.doubtful) & set(task.scored)) / len(task.scored),
         "points": float(np.divide(*np.sum(points, 0))),
@@ -188,8 +191,9 @@ def evaluate(
 def table(results: dict[str, list[Scores]]) -> str:
     """Means over faces, in Markdown."""
     lines = [
-        "| Task | Faces | Match | Nearest | Over nearest | Broken | Rare broken | Legible | Doubtful | Points |",
-        "|---" * 10 + "|",
+        "| Task | Faces | Match | Nearest | Over nearest | Broken | Rare broken | Legible "
+        "| Points | Doubtful | AUC |",
+        "|---" * 11 + "|",
     ]
 
     def add(name: str, rows: list[Scores]) -> None:
@@ -212,9 +216,11 @@ def table(results: dict[str, list[Scores]]) -> str:
         cells += [
             f"{np.mean(rare):.1%}" if rare else "",
             cell(".3f", "read", "true read"),
-            cell(".1%", "doubtful"),
             cell(".2f", "points"),
+            cell(".1%", "doubtful"),
         ]
+        pooled = (np.concatenate([row[key] for row in rows]) for key in ("confidences", "bad"))
+        cells.append("" if (area := measures.ranks_lower(*pooled)) is None else f"{area:.2f}")
         lines.append(f"| {name} | {len(rows)} | {' | '.join(cells)} |")
 
     for name, rows in results.items():

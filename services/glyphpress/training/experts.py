@@ -17,7 +17,7 @@ def _allocations(experts: int, parts: int) -> Array:
     """Every table of max(experts, parts) pairings that leaves no expert and no part out."""
     few, many = sorted((experts, parts))
     maps = [m for m in itertools.product(range(few), repeat=many) if len(set(m)) == few]
-    tables = np.eye(few, dtype=np.float32)[np.array(maps)]
+    tables: Array = np.eye(few, dtype=np.float32)[np.array(maps)]
     return tables if experts >= parts else tables.transpose(0, 2, 1)
 
 
@@ -40,7 +40,7 @@ def hsic(x: Tensor) -> Tensor:
 
 
 def _pooled(x: Tensor, experts: int) -> Tensor:
-    return x.mean((2, 3)).unflatten(1, (experts, -1))
+    return torch.unflatten(x.mean((2, 3)), 1, (experts, -1))
 
 
 def independence(features: Features, experts: int) -> Tensor:
@@ -63,8 +63,8 @@ class Classifier(nn.Module):
     def forward(self, features: Features, styles: Tensor, parts: Tensor) -> tuple[Tensor, Tensor]:
         """The style and component losses together, and the confusion loss."""
         halves = torch.cat([features.style, features.content])
-        hidden = self.body(halves.unflatten(1, (self.experts, -1)).flatten(0, 1))
-        hidden = hidden.amax((2, 3)).unflatten(0, (2, -1, self.experts))
+        hidden = self.body(torch.unflatten(halves, 1, (self.experts, -1)).flatten(0, 1))
+        hidden = torch.unflatten(hidden.amax((2, 3)), 0, (2, -1, self.experts))
         font, font_of_content = self.styles(hidden).float().log_softmax(-1)
         part_of_style, part = self.parts(hidden).float().log_softmax(-1)
 

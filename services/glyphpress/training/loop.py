@@ -1,15 +1,17 @@
 """The one training loop: CPU or GPU, mixed precision, resumable, bounded by time."""
 
+import contextlib
 import copy
 import json
+import multiprocessing
 import os
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -19,9 +21,11 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader, IterableDataset
 from tqdm import tqdm
 
+from glyphpress.errors import GlyphpressError, PreconditionError
 from glyphpress.fonts.outline import Array
 from glyphpress.models import weights
 from glyphpress.models.precision import fast_dtype
+from glyphpress.specs.repository import weights_path
 
 Batch = dict[str, Tensor]
 
@@ -61,7 +65,7 @@ class _Batches(IterableDataset[dict[str, Array]]):
     def __init__(self, recipe: Recipe, size: int, seed: list[int]) -> None:
         self.recipe, self.size, self.seed = recipe, size, seed
 
-    def __iter__(self):  # type: ignore[no-untyped-def]
+    def __iter__(self) -> Iterator[dict[str, Array]]:
         worker = torch.utils.data.get_worker_info()
         rng = np.random.default_rng([*self.seed, worker.id if worker else 0])
         while True:
@@ -97,7 +101,11 @@ class Trainer:
 
     def _resume(self) -> None:
         state = torch.load(self.checkpoint, self.device, weights_only=True)
-        self.modules.load_state_dict(state["modules"])
+        try:
+            self.modules.load_state_dict(state["modules"])
+        except RuntimeError:
+            cause = "is of a run on other fonts; train into a new folder, starting from this one"
+            raise PreconditionError(f"{self.checkpoint} {cause}") from None
         self.average.load_state_dict(state["average"])
         for optimiser, saved in zip(self.optimisers, state["optimisers"], strict=True):
             optimiser.load_state_dict(saved)
@@ -148,7 +156,7 @@ class Trainer:
         torch.save(state, unfinished := self.checkpoint.with_suffix(".part"))
         unfinished.replace(self.checkpoint)
         record = {"step": self.step, "minutes": round(self.seconds / 60, 1)}
-        weights.save(self.average["net"], weights.path(out, self.recipe.name), record)
+        weights.save(self.average["net"], weights_path(out, self.recipe.name), record)
         with torch.no_grad(), self._autocast():
             scores, sheet = self.recipe.review(self.average)
         Image.fromarray(sheet).save(out / f"sample-{self.step:06}.png")
@@ -193,9 +201,16 @@ def _work(
 ) -> None:
     if world > 1:
         torch.set_num_threads(max(1, (os.cpu_count() or 1) // world))
-        dist.init_process_group("gloo", f"file://{meeting}", rank=rank, world_size=world)
     torch.manual_seed(options.seed)
-    Trainer(make(options), options, rank, world).run()
+    trainer = Trainer(make(options), options, rank, world)
+    if world > 1:
+        dist.init_process_group("gloo", f"file://{meeting}", rank=rank, world_size=world)
+    trainer.run()
+
+
+def _help(*arguments: Any) -> None:
+    with contextlib.suppress(GlyphpressError, KeyboardInterrupt):  # the first process reports these
+        _work(*arguments)
 
 
 def train(make: Callable[[Options], Recipe], options: Options) -> None:
@@ -206,5 +221,14 @@ def train(make: Callable[[Options], Recipe], options: Options) -> None:
     if world == 1:
         _work(0, 1, "", make, options)
         return
+    spawn = multiprocessing.get_context("spawn")
     with tempfile.TemporaryDirectory() as folder:
-        torch.multiprocessing.spawn(_work, (world, f"{folder}/meeting", make, options), world)  # type: ignore[attr-defined,no-untyped-call]
+        shared = (world, f"{folder}/meeting", make, options)
+        helpers = [spawn.Process(target=_help, args=(rank, *shared)) for rank in range(1, world)]
+        try:
+            for helper in helpers:
+                helper.start()
+            _work(0, *shared)
+        finally:
+            for helper in filter(spawn.Process.is_alive, helpers):
+                helper.kill()

@@ -6,6 +6,7 @@ import subprocess
 import unicodedata
 from collections.abc import Container, Mapping, Sequence
 
+import cv2
 import numpy as np
 import torch
 from rapidfuzz.distance import Levenshtein
@@ -32,6 +33,29 @@ def broken(made: Array, true: Array, chars: str) -> Array:
         np.array([count_pieces(p > 0.5) for p in group]) for group in (made, true, source)
     )
     return np.asarray((own > np.maximum(*others)) | ~made.any((1, 2)))
+
+
+def misread(made: Array, true: Array, chars: str) -> Array:
+    """Which glyphs look more like another of these characters in the true font than their own."""
+    soft = [
+        np.stack([cv2.GaussianBlur(p, (0, 0), 2)[::2, ::2] for p in group])
+        for group in (made, true)
+    ]
+    likest = raster.match(soft[0][:, None], soft[1]).argmax(1)
+    return np.array(
+        [chars[other].lower() != char.lower() for char, other in zip(chars, likest, strict=True)]
+    )
+
+
+def ranks_lower(confidence: Array, bad: Array) -> float | None:
+    """The chance that a bad glyph has less confidence than a good one (the area under the ROC)."""
+    if bad.all() or not bad.any():
+        return None
+    good = np.sort(confidence[~bad])
+    below = np.searchsorted(good, confidence[bad], "left") + np.searchsorted(
+        good, confidence[bad], "right"
+    )
+    return float(1 - below.mean() / 2 / len(good))
 
 
 def nearest(

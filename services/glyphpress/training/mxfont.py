@@ -1,6 +1,6 @@
 """MX-Font's recipe: its losses, and what is shown and scored at a checkpoint."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
@@ -39,7 +39,9 @@ def _run(net: MXFont, batch: Batch, guided: bool) -> Pass:
     both = net.experts(torch.cat([pictures, skeletons]))
     own, skeleton = (Features(*half) for half in zip(*(x.chunk(2) for x in both), strict=True))
     reading = net.read(pictures, own, skeletons, skeleton, batch["told_placements"].flatten(0, 1))
-    codes = (batch["shares"] @ reading.vectors.unflatten(0, (-1, GROUP))).flatten(0, 1).float()
+    codes = (
+        (batch["shares"] @ torch.unflatten(reading.vectors, 0, (-1, GROUP))).flatten(0, 1).float()
+    )
     first = GROUP * torch.arange(len(batch["picks"]), device=codes.device)[:, None, None]
     picks = torch.where(batch["picks"] < 0, -1, batch["picks"] + first).flatten(0, 1)
     noisy = codes + CODE_NOISE * torch.randn_like(codes)
@@ -47,12 +49,13 @@ def _run(net: MXFont, batch: Batch, guided: bool) -> Pass:
     flow, placements = net.shaper(skeletons, skeleton.content, style, reading.coarse, picks)
     used = flow
     if guided:
-        # The painter gets the true flow, bent towards the predicted one by at most a third of a
-        # stroke: it learns to mend small errors, but never that a stroke may be somewhere else.
-        error = (flow - reading.flow).detach()
-        pixels = 64 * (_where(pictures) * error.square()).sum(1).mean((1, 2)).sqrt()
-        share = (stroke_width(pictures)[:, 0] / 3 / (pixels + 1e-3)).clamp(max=1)
-        used = reading.flow + (share * torch.rand_like(share).sqrt())[:, None, None, None] * error
+        # The painter gets the true flow, bent towards the predicted one by less than a stroke's
+        # width: it learns to mend small errors, but never that a stroke may be somewhere else.
+        error = flow - reading.flow
+        pixels = 64 * (_where(pictures) * error.detach().square()).sum(1).mean((1, 2)).sqrt()
+        slack = torch.where(batch["rows"].flatten() < 0, 0.4, 0.7) * stroke_width(pictures)[:, 0]
+        share = (slack * (0.3 + torch.rand_like(slack)) / (pixels + 1e-3)).clamp(max=1)
+        used = reading.flow + share[:, None, None, None] * error
     ink, _ = net.paint(skeletons, skeleton, used, style, reading.fine, picks)
     return Pass(pictures, skeletons, own, codes, reading.flow, flow, placements, ink)
 
@@ -92,9 +95,20 @@ def _textures(pictures: Tensor) -> Tensor:
     x = F.pad(pictures, (0, 1, 0, 1))
     a, b, c, d = x[..., :-1, :-1], x[..., :-1, 1:], x[..., 1:, :-1], x[..., 1:, 1:]
     steps = [(b + d - a - c) / 2, (c + d - a - b) / 2, (d - a) / 1.414, (c - b) / 1.414]
-    edges = [2 * (step.square() + 0.01).sqrt() for step in steps]  # faint edges count for little
+    edges = [2 * (step.square() + 0.005).sqrt() for step in steps]  # faint edges count for little
     pooled = torch.cat([F.avg_pool2d(layer, 4) for layer in (3 * pictures, *edges)], 1)
     return F.avg_pool2d(pooled, 2, 1)
+
+
+def _wobble(ink: Tensor, pictures: Tensor) -> Tensor:
+    """Edge that strays from upright or level, where the real glyph has only the one or the other."""
+
+    def edges(x: Tensor) -> Tensor:
+        across, down = x[..., 1:, 1:] - x[..., 1:, :-1], x[..., 1:, 1:] - x[..., :-1, 1:]
+        return torch.cat([F.avg_pool2d(step.abs(), 4) for step in (across, down)], 1)
+
+    true = F.avg_pool2d(edges(pictures), 3, 1, 1)
+    return 16 * (edges(ink) * (true < 0.02 * true.flip(1))).sum((1, 2, 3))
 
 
 def _overlap(ink: Tensor, pictures: Tensor) -> Tensor:
@@ -118,6 +132,7 @@ def _drawing_losses(net: MXFont, batch: Batch) -> tuple[dict[str, Tensor], Pass]
         "haze": 0.5 * ((ink * (1 - ink)).sum((1, 2, 3)) / amount).mean(),
         "texture": 2
         * ((_textures(ink) - _textures(pictures)).abs().sum((1, 2, 3)) / amount).mean(),
+        "wobble": 1.5 * (_wobble(ink, pictures) / amount).mean(),
         "tracking": 0.3 * _misalignment(half, out.tracked, wanted),
         "roughness": 4 * (_roughness(out.tracked) + 0.5 * _roughness(out.predicted)),
         "flow": 3 * (_where(pictures) * apart).mean(),
@@ -143,7 +158,7 @@ class MXFontRecipe:
                 "critic": ProjectionCritic(*labels),
             }
         )
-        self._drawing_losses: Any = _drawing_losses
+        self._drawing_losses = _drawing_losses
         if options.compile:
             self._drawing_losses = torch.compile(_drawing_losses, dynamic=False)
         # A folder too small to hold fonts out is reviewed on those it trains on, with no scores.
@@ -167,8 +182,7 @@ class MXFontRecipe:
         return self.train.batch(rng, size)
 
     def losses(self, batch: Batch, average: nn.ModuleDict, progress: float) -> dict[str, Tensor]:
-        losses: dict[str, Tensor]
-        losses, out = self._drawing_losses(self.modules["net"], batch)
+        losses, out = self._drawing_losses(cast(MXFont, self.modules["net"]), batch)
         labels = batch["styles"].flatten(), batch["parts"].flatten(0, 1)
         classes, confusion = self.modules["classifier"](out.own, *labels)
         losses |= {"classes": 0.004 * classes, "confusion": 0.002 * confusion}
@@ -190,8 +204,7 @@ class MXFontRecipe:
 
     def review(self, average: nn.ModuleDict) -> tuple[dict[str, float], Array]:
         """Overlap on the canvas, and rows of true glyphs beside those drawn without guidance."""
-        net = average["net"]
-        assert isinstance(net, MXFont)
+        net = cast(MXFont, average["net"])
         scores, rows = {}, []
         for kind, arrays in self._samples.items():
             batch = {k: torch.from_numpy(v).to(net.habits.device) for k, v in arrays.items()}

@@ -11,7 +11,7 @@ def _orthogonalised(matrices: Tensor) -> Tensor:
     """Five Newton-Schulz steps, which bring the singular values of [N, rows, columns] near 1."""
     if matrices.shape[1] > matrices.shape[2]:
         return _orthogonalised(matrices.mT).mT
-    x = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)).bfloat16()
+    x: Tensor = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)).bfloat16()
     for _ in range(5):
         gram = x @ x.mT
         x = torch.baddbmm(

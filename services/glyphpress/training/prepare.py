@@ -35,7 +35,8 @@ def list_fonts(folder: Path) -> list[dict[str, str]]:
         raise InvalidInputError("--data", f"there are no font files under {folder}")
     manifest = folder / "manifest.csv"
     if not manifest.exists():
-        return [{"file": str(path.relative_to(folder))} for path in paths]
+        few = {"split": "train"} if len(paths) < 20 else {}  # too few to hold any out
+        return [{"file": str(path.relative_to(folder)), **few} for path in paths]
     with manifest.open(encoding="utf-8-sig", newline="") as file:
         table = csv.DictReader(file, restval="")
         if not {"file", "split"} <= set(table.fieldnames or ()):
@@ -90,7 +91,7 @@ def _skeleton_faces(chars: set[str]) -> list[Face]:
 
 
 def prepare(fonts: Path, parent: Path) -> Path:
-    """Read the fonts in a folder into shards, once: in a new folder under `parent` if they change."""
+    """Read a folder of fonts into shards under `parent`, unless that was done before."""
     listed = list_fonts(fonts)
     state = [(info, (fonts / info["file"]).stat().st_size) for info in listed]
     out = parent / f"data-{hashlib.sha256(repr(state).encode()).hexdigest()[:12]}"

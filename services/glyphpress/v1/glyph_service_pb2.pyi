@@ -512,12 +512,33 @@ class FontSummary(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class ConfidencesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     CHARACTER_COUNT_FIELD_NUMBER: _builtins.int
     SIZE_BYTES_FIELD_NUMBER: _builtins.int
     GIVEN_FIELD_NUMBER: _builtins.int
     DOUBTFUL_FIELD_NUMBER: _builtins.int
     MISSING_FIELD_NUMBER: _builtins.int
     SPECIMEN_PNG_FIELD_NUMBER: _builtins.int
+    CONFIDENCES_FIELD_NUMBER: _builtins.int
     character_count: _builtins.int
     """How many characters the font maps."""
     size_bytes: _builtins.int
@@ -530,6 +551,10 @@ class FontSummary(_message.Message):
     """Characters that could not be drawn, and are not in the font."""
     specimen_png: _builtins.bytes
     """A PNG of text set in the font, if one was asked for."""
+    @_builtins.property
+    def confidences(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """Each character's confidence, as in `Glyph`."""
+
     def __init__(
         self,
         *,
@@ -539,10 +564,11 @@ class FontSummary(_message.Message):
         doubtful: _builtins.str = ...,
         missing: _builtins.str = ...,
         specimen_png: _builtins.bytes = ...,
+        confidences: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["character_count", b"character_count", "doubtful", b"doubtful", "given", b"given", "missing", b"missing", "size_bytes", b"size_bytes", "specimen_png", b"specimen_png"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["character_count", b"character_count", "confidences", b"confidences", "doubtful", b"doubtful", "given", b"given", "missing", b"missing", "size_bytes", b"size_bytes", "specimen_png", b"specimen_png"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -139,6 +139,8 @@ class Voice(_message.Message):
     SHARP_FIELD_NUMBER: _builtins.int
     PIECES_FIELD_NUMBER: _builtins.int
     PITCH_UNITS_FIELD_NUMBER: _builtins.int
+    RULED_FIELD_NUMBER: _builtins.int
+    ADDED_SLANT_FIELD_NUMBER: _builtins.int
     size: _builtins.float
     """How many times larger than their skeletons the glyphs are."""
     slant: _builtins.float
@@ -147,6 +149,10 @@ class Voice(_message.Message):
     """Whether strokes have sharp corners rather than round ones."""
     pieces: _builtins.float
     """Pieces of ink for each piece in a skeleton: 1, or more in a stencil or a loose hand."""
+    ruled: _builtins.bool
+    """Whether stems and bars are ruled straight, as in a typeface, rather than drawn freehand."""
+    added_slant: _builtins.float
+    """The part of `slant` that is added after the model has drawn."""
     @_builtins.property
     def code(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """The model's style code."""
@@ -164,10 +170,12 @@ class Voice(_message.Message):
         sharp: _builtins.bool = ...,
         pieces: _builtins.float = ...,
         pitch_units: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        ruled: _builtins.bool = ...,
+        added_slant: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["code", b"code", "pieces", b"pieces", "pitch_units", b"pitch_units", "sharp", b"sharp", "size", b"size", "slant", b"slant"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_slant", b"added_slant", "code", b"code", "pieces", b"pieces", "pitch_units", b"pitch_units", "ruled", b"ruled", "sharp", b"sharp", "size", b"size", "slant", b"slant"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -255,19 +263,23 @@ class Study(_message.Message):
 
     CHARACTER_FIELD_NUMBER: _builtins.int
     SKELETON_FIELD_NUMBER: _builtins.int
+    REMOVED_SLANT_FIELD_NUMBER: _builtins.int
     character: _builtins.str
     """One Unicode character."""
     skeleton: _builtins.int
     """Which of the character's skeletons it is compared with."""
+    removed_slant: _builtins.float
+    """The slant that is taken out before the model sees it."""
     def __init__(
         self,
         *,
         character: _builtins.str = ...,
         skeleton: _builtins.int = ...,
+        removed_slant: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["character", b"character", "skeleton", b"skeleton"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["character", b"character", "removed_slant", b"removed_slant", "skeleton", b"skeleton"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
