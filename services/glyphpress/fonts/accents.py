@@ -1,7 +1,7 @@
 """Letters that are made of others: accented ones, and look-alikes in other scripts."""
 
 import unicodedata
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from glyphpress.fonts.outline import Box, Glyph, Outline
@@ -28,21 +28,22 @@ def base_of(char: str) -> str:
 
 
 class Accent(NamedTuple):
-    """The marks of an accented skeleton, and how they sit on its base letter."""
+    """The marks on one side of an accented skeleton, and how they sit on its base letter."""
 
     marks: Outline
+    side: str  # above, below or beside
     body: Box  # of the base letter, upright like `place`
     place: Box
-    dotless: bool
-
-    @property
-    def side(self) -> str:
-        if self.place.bottom > self.body.top - 10:
-            return "above"
-        return "below" if self.place.top < self.body.centre[1] else "beside"
 
 
-def split(accented: Outline, base: Outline, slant: float) -> Accent | None:
+def _side(mark: Box, body: Box) -> str:
+    over = mark.centre[1] > body.top and abs(mark.centre[0] - body.centre[0]) < body.width / 4
+    if over or mark.bottom > body.top - 10:
+        return "above"
+    return "below" if mark.top < body.centre[1] else "beside"
+
+
+def split(accented: Outline, base: Outline, slant: float) -> list[Accent]:
     """What an accented skeleton adds to its base letter, if it holds that letter unchanged."""
 
     def same(a: Outline, b: Outline) -> bool:
@@ -57,39 +58,43 @@ def split(accented: Outline, base: Outline, slant: float) -> Accent | None:
         else:
             lost.append(contour)
     if not kept or any(contour.box.bottom < base.body().box.top for contour in lost):
-        return None
-    marks, body = Outline.join(rest), Outline.join(kept)
-    dotted_below = bool(lost) and marks.box.bottom < body.box.centre[1]
-    if dotted_below:  # such as į, which keeps its dot
-        marks = Outline.join(c for c in rest if c.box.bottom < body.box.centre[1])
-    if not marks.has_ink:
-        return None
-    letter, place = (part.transformed(shear=-slant).box for part in (body, marks))
-    return Accent(marks, letter, place, dotless=bool(lost) and not dotted_below)
+        return []
+    letter = Outline.join(kept).transformed(shear=-slant).box
+    sides: dict[str, list[Outline]] = {}
+    for mark in rest:
+        sides.setdefault(_side(mark.transformed(shear=-slant).box, letter), []).append(mark)
+    if lost and "below" in sides:  # such as į, which keeps its dot
+        sides.pop("above", None)
+    marks = {side: Outline.join(contours) for side, contours in sides.items()}
+    return [Accent(m, side, letter, m.transformed(shear=-slant).box) for side, m in marks.items()]
 
 
-def attach(base: Glyph, marks: Outline, accent: Accent, size: float, slant: float) -> Glyph:
-    """A font's own base letter with marks drawn for it, placed as the skeleton has them."""
-    letter = base.outline
-    if accent.dotless:
+def attach(
+    base: Glyph, marks: Sequence[tuple[Outline, Accent]], size: float, slant: float
+) -> Glyph:
+    """A font's own base letter with marks drawn for it, each placed as the skeleton has it."""
+    letter, before, after = base.outline, 0.0, 0.0
+    if any(accent.side == "above" for _, accent in marks):  # in place of any dot
         top = letter.body().box.top
         letter = Outline.join(c for c in letter.contours() if c.box.bottom < top - 20 * size)
-    body, own = letter.transformed(shear=-slant).box, marks.transformed(shear=-slant).box
-    across = (accent.place.centre[0] - accent.body.centre[0]) * size
-    if accent.side == "above":
-        y = body.top + max(accent.place.bottom - accent.body.top, 45) * size - own.bottom
-    elif accent.side == "below":
-        y = body.bottom + (accent.place.top - accent.body.bottom) * size - own.top
-    else:
-        y = body.top + (accent.place.top - accent.body.top) * size - own.top
-    if abs(across) > accent.body.width * size / 4:  # towards an edge: keep to that edge
-        across += (body.width - accent.body.width * size) / 2 * (1 if across > 0 else -1)
-    x = body.centre[0] + across - own.centre[0]
-    joined = without_overlaps(Outline.join([letter, marks.transformed(shift=(x + slant * y, y))]))
-    if accent.side != "beside":
-        return Glyph(joined, base.advance)
-    before, after = max(body.left - own.left - x, 0), max(own.right + x - body.right, 0)
-    return Glyph(
-        joined.transformed(shift=(0.9 * before, 0)),
-        (base.advance or 0) + 0.9 * before + 0.6 * after,
-    )
+    body, parts = letter.transformed(shear=-slant).box, [letter]
+    for mark, (_, side, under, place) in marks:
+        own = mark.transformed(shear=-slant).box
+        if side == "above":
+            y = body.top + max(place.bottom - under.top, 45) * size - own.bottom
+        elif side == "below":
+            y = body.bottom + (place.top - under.bottom) * size - own.top
+        else:
+            y = body.top + (place.top - under.top) * size - own.top
+        across = (place.centre[0] - under.centre[0]) * size
+        if abs(across) > under.width * size / 4:  # towards an edge: keep to that edge
+            across += (body.width - under.width * size) / 2 * (1 if across > 0 else -1)
+        x = body.centre[0] + across - own.centre[0]
+        parts.append(mark.transformed(shift=(x + slant * y, y)))
+        if side == "beside":
+            before, after = (
+                0.9 * max(body.left - own.left - x, 0),
+                0.6 * max(own.right + x - body.right, 0),
+            )
+    joined = without_overlaps(Outline.join(parts)).transformed(shift=(round(before), 0))
+    return Glyph(joined, (base.advance or 0) + before + after)

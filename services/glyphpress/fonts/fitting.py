@@ -64,7 +64,9 @@ def _corners(p: Array, count: int, sharp: bool) -> list[int]:
     for i in range(count):
         turn, sign = abs(turns[i]), np.sign(turns[i])
         beside = min(sign * turns[i - 2 * REACH], sign * turns[(i + 2 * REACH) % count])
-        if turn < 0.4 or (turn < 0.62 and turn < 3.5 * beside) or (sign > 0 and not sharp):
+        # A corner turns much more than the curve beside it; a dot turns alike all the way round.
+        needed = 3.5 if turn < 0.62 else 2.4 if turn < 0.95 else 0.0
+        if turn < max(0.4, needed * beside) or (sign > 0 and not sharp):
             continue
         peak = True
         for k in range(1, REACH + 1):

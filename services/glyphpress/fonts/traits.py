@@ -19,6 +19,12 @@ def count_pieces(ink: Array) -> int:
     return int(cv2.connectedComponents(ink.astype(np.uint8))[0]) - 1
 
 
+def has_stem(outline: Outline) -> bool:
+    """Whether an upright glyph has a stem, by which another font's slant can be told."""
+    across, up = np.abs(np.diff(outline.edges(), axis=1)[:, 0].T)
+    return bool(up[across < 0.01 * up].sum() > 0.9 * outline.box.height > 300)
+
+
 def slant(outlines: Sequence[Outline]) -> float:
     """The commonest lean of the edges that are roughly upright."""
     steps = np.concatenate([np.diff(outline.edges(), axis=1)[:, 0] for outline in outlines])

@@ -57,6 +57,16 @@ def _thin(ink: Any) -> Any:
 thin = njit(cache=True)(_thin)
 
 
+def _spine(ink: Array) -> Array:
+    spine: Array = thin(ink)
+    labels, areas = label_pieces(ink)
+    for dot in set(range(1, len(areas))) - set(
+        labels[spine].tolist()
+    ):  # thinning eats a disc whole
+        spine[tuple(np.argwhere(labels == dot).mean(0).round().astype(int))] = True
+    return spine
+
+
 def _solid(field: Array) -> Array:
     """The ink that still shows in text sizes, where a thread no longer joins two pieces."""
     return _blur((field * 4 + 0.5).clip(0, 1), 0.8) > 0.55
@@ -105,7 +115,7 @@ def ink(logits: Array, warped: Array, pieces: int, looseness: float) -> Inked:
     # A thin stroke whose place is unsure comes out faint, so cut each at half its own height.
     peak = _blur(cv2.dilate(chance, _NEAR), 1.5)
     field = chance - np.maximum(0.52 * peak, 0.16).clip(max=0.5)
-    spine = thin(warped > 100)
+    spine = _spine(warped > 100)
     allowed = pieces if looseness < _STENCIL else round(looseness * pieces)
     solid = _solid(field)
     width = _stroke_width(solid)

@@ -1,5 +1,6 @@
 """What must be drawn for some characters, and putting their glyphs together afterwards."""
 
+import hashlib
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from glyphpress.glyphs import style as styles
 from glyphpress.glyphs.references import is_visible
 from glyphpress.specs import glyphs as spec
 from glyphpress.v1.style_pb2 import Style
+
+_MARK = "`"  # stands for any mark when references are picked
 
 
 class Piece(NamedTuple):
@@ -36,8 +39,7 @@ class Drawn(NamedTuple):
 
 class Recipe(NamedTuple):
     base: str
-    marks: str = ""
-    accent: accents.Accent | None = None
+    marks: tuple[tuple[str, accents.Accent], ...] = ()
 
 
 @dataclass
@@ -115,16 +117,19 @@ class _Planner:
             return None
         whole, bare = (self.shelf.skeleton(c, source) for c in (char, base))
         lean = 0 if self.shelf.own else sources.ALPHABETIC[source].slant
-        accent = whole and bare and accents.split(whole.outline, bare.outline, lean)
-        if not accent or not (key := self._whole(base)):
+        found = accents.split(whole.outline, bare.outline, lean) if whole and bare else []
+        if not found or not (key := self._whole(base)):
             return None
-        marks = f"{unicodedata.normalize('NFD', char)[1:]} {accent.side} {char.islower()}"
-        skeleton = Glyph(
-            accent.marks.transformed(shift=(40 - accent.marks.box.left, 0)),
-            accent.marks.box.width + 80,
-        )
-        self.plan.pieces.setdefault(marks, Piece(marks, char, source, skeleton))
-        return Recipe(key, marks, accent)
+        marks = []
+        for accent in found:  # marks of one shape are drawn once, so that they are alike
+            box = accent.marks.box
+            name = hashlib.sha256(
+                np.diff(accent.marks.points, axis=0).round().astype(int)
+            ).hexdigest()[:12]
+            skeleton = Glyph(accent.marks.transformed(shift=(40 - box.left, 0)), box.width + 80)
+            self.plan.pieces.setdefault(name, Piece(name, _MARK, source, skeleton))
+            marks.append((name, accent))
+        return Recipe(key, tuple(marks))
 
     def add(self, char: str) -> None:
         plan = self.plan
@@ -174,14 +179,14 @@ def compose(plan: Plan, drawn: Mapping[str, Drawn]) -> dict[str, Drawn]:
     made = {}
     for char, recipe in plan.recipes.items():
         base = _whole(plan, drawn, recipe.base)
-        if base is None or (recipe.accent and recipe.marks not in drawn):
+        if base is None or any(name not in drawn for name, _ in recipe.marks):
             continue
         glyph, confidence = base.glyph, base.confidence
-        if recipe.accent:
-            marks = drawn[recipe.marks]
-            glyph = accents.attach(glyph, marks.glyph.outline, recipe.accent, plan.size, plan.slant)
+        if recipe.marks:
+            marks = [(drawn[name].glyph.outline, accent) for name, accent in recipe.marks]
+            glyph = accents.attach(glyph, marks, plan.size, plan.slant)
             glyph = Glyph(glyph.outline.rounded(), plan.pitch or glyph.advance)
-            confidence = min(confidence, marks.confidence)
+            confidence = min(confidence, *(drawn[name].confidence for name, _ in recipe.marks))
         glyph = Glyph(glyph.outline, round(glyph.advance or 0))
         made[char] = Drawn(glyph, confidence, base.given and recipe.base == char)
     return made

@@ -8,7 +8,7 @@ import numpy as np
 from glyphpress.fonts import canvas, heights, sources
 from glyphpress.fonts.components import Picker
 from glyphpress.fonts.outline import UNITS_PER_EM, Array, Glyph, Outline, Point
-from glyphpress.fonts.scripts import is_square
+from glyphpress.fonts.scripts import is_square, script_of
 from glyphpress.fonts.trace import trace, without_overlaps
 from glyphpress.fonts.traits import count_pieces
 from glyphpress.glyphs.inking import ink
@@ -24,6 +24,7 @@ class Job(NamedTuple):
     piece: Piece
     scale: Point  # pixels a unit
     pieces: int
+    placement: Array | None  # the skeleton's own, where that must be kept
 
 
 def prepare(
@@ -42,7 +43,12 @@ def prepare(
         return [], {}
     pictures = np.stack([canvas.picture(skeleton.outline) for _, skeleton in found])
     jobs = [
-        Job(piece, canvas.fit(skeleton.box), count_pieces(picture > 100))
+        Job(
+            piece,
+            canvas.fit(skeleton.box),
+            count_pieces(picture > 100),
+            canvas.placement(skeleton) if script_of(piece.char) == "wide" else None,
+        )
         for (piece, skeleton), picture in zip(found, pictures, strict=True)
     ]
     noise = [
@@ -72,7 +78,7 @@ def _space(outline: Outline, piece: Piece, left: float, right: float) -> Glyph:
 def finish(jobs: Sequence[Job], outputs: Tensors, voice: Voice) -> dict[str, Drawn]:
     """Outlines in font units. A piece that came out blank is left out."""
     drawn = {}
-    for index, (piece, scale, pieces) in enumerate(jobs):
+    for index, (piece, scale, pieces, kept) in enumerate(jobs):
         field, confidence = ink(
             outputs["ink"][index], outputs["warped"][index], pieces, voice.pieces
         )
@@ -84,7 +90,8 @@ def finish(jobs: Sequence[Job], outputs: Tensors, voice: Voice) -> dict[str, Dra
         )
         if not outline.has_ink:
             continue
-        middle, left, right = (outputs["placements"][index] * UNITS_PER_EM * voice.size).tolist()
+        placement = outputs["placements"][index] if kept is None else kept
+        middle, left, right = (placement * UNITS_PER_EM * voice.size).tolist()
         units = voice.size / scale[0], voice.size / scale[1]
         outline = outline.transformed(units, (0, middle - outline.box.centre[1] * units[1]))
         glyph = _space(

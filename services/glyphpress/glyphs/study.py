@@ -1,6 +1,7 @@
 """From references to a `Style`: all of it that can be measured, and the encoder's inputs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -29,8 +30,7 @@ _SMALL_CAPS = np.array([source.small_caps for source in sources.ALPHABETIC])
 
 class Sample(NamedTuple):
     char: str
-    glyph: Glyph  # as the model sees it
-    removed_slant: float
+    glyph: Glyph
     source: int  # of its skeleton
     skeleton: Glyph
 
@@ -60,14 +60,25 @@ def _telling(chars: Sequence[str]) -> list[str]:
     return [pool[index] for index in order]
 
 
-def _excess_slant(glyphs: Sequence[Glyph], upright: bool) -> float:
-    """A typeface's slant beyond that of its skeletons. Shearing gets it exactly; a model, nearly."""
-    if not glyphs:
-        return 0
-    slant = traits.slant([glyph.outline for glyph in glyphs])
-    if np.mean([traits.ruled_share(glyph.outline, slant) for glyph in glyphs]) < _RULED:
-        return 0
-    return float(np.float32(slant - (0 if upright or slant < 0.05 else sources.ITALIC_SLANT)))
+def _lean(glyphs: Mapping[str, Glyph], square: bool) -> tuple[float, float, bool]:
+    """A voice's slant, the part of it that its skeletons lack, and whether it is ruled.
+
+    Shearing gives that part exactly, and the model only nearly. An East Asian hand is the
+    exception: its strokes lean every way, so there all is left to the model.
+    """
+    few = dict(islice(glyphs.items(), _FEW))
+    plain = {char: sources.sources_for(char)[0].glyph(char) for char in few}
+    stemmed = [
+        few[c].outline for c, glyph in plain.items() if glyph and traits.has_stem(glyph.outline)
+    ]
+    slant = traits.slant(stemmed) if stemmed else 0
+    ruled = bool(few) and sum(
+        traits.ruled_share(g.outline, slant) for g in few.values()
+    ) >= _RULED * len(few)
+    if not ruled and any(map(is_square, few)):
+        return slant, 0, ruled
+    italic = not square and slant > sources.ITALIC_SLANT / 2
+    return slant, slant - sources.ITALIC_SLANT * italic, ruled
 
 
 def _samples(given: Given, shelf: styles.Shelf, square: bool) -> tuple[list[Sample], Array]:
@@ -76,23 +87,24 @@ def _samples(given: Given, shelf: styles.Shelf, square: bool) -> tuple[list[Samp
     usable = (char for char in chars if char in shelf.own or styles.shipped_candidates(char))
     found = ((char, glyph) for char in usable if (glyph := given.glyph(char)))
     glyphs = dict(islice(found, styles.MAX_STUDIES))
-    removed = _excess_slant(list(glyphs.values())[:_FEW], square or bool(shelf.own))
+    excess = _lean(glyphs, square)[1]
     samples: list[Sample] = []
     shipped: list[tuple[str, Glyph, canvas.Candidates]] = []
     for char, glyph in glyphs.items():
-        glyph = glyph.leant(-removed)
         if own := shelf.skeleton(char, styles.OWN_SOURCE):
-            samples.append(Sample(char, glyph, removed, styles.OWN_SOURCE, own))
+            samples.append(Sample(char, glyph, styles.OWN_SOURCE, own))
         elif candidates := styles.shipped_candidates(char):
             shipped.append((char, glyph, candidates))
     if not shipped:
         return samples, np.zeros(len(sources.SQUARE if square else sources.ALPHABETIC))
-    likeness = np.stack([candidates.likeness(glyph.outline) for _, glyph, candidates in shipped])
+    likeness = np.stack(
+        [candidates.likeness(glyph.leant(-excess).outline) for _, glyph, candidates in shipped]
+    )
     present = np.stack([candidates.present for _, _, candidates in shipped])
     for (char, glyph, candidates), index in zip(
         shipped, canvas.closest(likeness, present), strict=True
     ):
-        samples.append(Sample(char, glyph, removed, int(index), candidates[index]))
+        samples.append(Sample(char, glyph, int(index), candidates[index]))
     return samples, canvas.leads(likeness, present)
 
 
@@ -102,8 +114,7 @@ def _voice(samples: Sequence[Sample], square: bool) -> Voice:
     if not styles.SIZES[0] < size < styles.SIZES[1]:
         raise InvalidInputError("references", f"the glyphs are {size:.2g} times the usual size")
     few = samples[:_FEW]
-    slant = traits.slant([s.glyph.outline for s in few])
-    removed = float(np.median([s.removed_slant for s in few]))
+    slant, excess, ruled = _lean({s.char: s.glyph for s in few}, square)
     pairs = [(s.glyph.outline, without_overlaps(s.skeleton.outline)) for s in few]
     corners = np.sum([[traits.sharp_corners(outline) for outline in pair] for pair in pairs], 0)
     pieces = [
@@ -113,10 +124,10 @@ def _voice(samples: Sequence[Sample], square: bool) -> Voice:
     ]
     voice = Voice(
         size=size,
-        slant=slant + removed,
-        added_slant=removed,
+        slant=slant,
+        added_slant=excess,
         sharp=bool(corners[0] >= 0.55 * corners[1]),
-        ruled=bool(np.mean([traits.ruled_share(s.glyph.outline, slant) for s in few]) >= _RULED),
+        ruled=ruled,
         pieces=max(float(np.median(pieces)), 1),
     )
     for script in ("hangul", "han", "kana") if square else ("latin",):
@@ -185,9 +196,7 @@ def read(references: References, wanted: str) -> tuple[Style, dict[bool, View], 
     style.region = sources.REGIONS[int(regions.argmax())]
     style.given.extend(styles.store(given.glyphs(dict.fromkeys([*chars, *given.chosen, *wanted]))))
     for sample in samples:
-        style.studies.add(
-            character=sample.char, skeleton=sample.source, removed_slant=sample.removed_slant
-        )
+        style.studies.add(character=sample.char, skeleton=sample.source)
     style.notices.extend(_notice(font) for font in list(given.fonts.values())[:6])
     lower = [
         _SMALL_CAPS[s.source]
@@ -200,23 +209,24 @@ def read(references: References, wanted: str) -> tuple[Style, dict[bool, View], 
 
 
 def _views(style: Style, samples: Sequence[Sample]) -> dict[bool, View]:
-    """Each voice's view; one and the same if they follow the same references."""
-    views: dict[tuple[int, ...], View] = {}
-    chosen = {
-        kind: tuple(styles.studied_by([s.char for s in samples], kind)) for kind in (False, True)
+    """Each voice's view; one and the same if they see the same."""
+
+    @cache
+    def view(indices: tuple[int, ...], size: float, slant: float) -> View:
+        pairs = [(samples[i].glyph.leant(-slant), samples[i].skeleton) for i in indices]
+        inputs = {
+            "references": np.stack([canvas.picture(glyph.outline, size) for glyph, _ in pairs]),
+            "skeletons": np.stack([canvas.picture(skeleton.outline) for _, skeleton in pairs]),
+            "placements": np.stack([canvas.relative_placement(*pair, size) for pair in pairs]),
+        }
+        return View(inputs, Picker([samples[i].char for i in indices], inputs["skeletons"]))
+
+    chars = [sample.char for sample in samples]
+    voices = {square: styles.voice_of(style, square) for square in (False, True) if samples}
+    return {
+        square: view(tuple(styles.studied_by(chars, square)), voice.size, voice.added_slant)
+        for square, voice in voices.items()
     }
-    for square, indices in chosen.items():
-        if indices and indices not in views:
-            size, own = styles.voice_of(style, square).size, [samples[i] for i in indices]
-            inputs = {
-                "references": np.stack([canvas.picture(s.glyph.outline, size) for s in own]),
-                "skeletons": np.stack([canvas.picture(s.skeleton.outline) for s in own]),
-                "placements": np.stack(
-                    [canvas.relative_placement(s.glyph, s.skeleton, size) for s in own]
-                ),
-            }
-            views[indices] = View(inputs, Picker([s.char for s in own], inputs["skeletons"]))
-    return {square: views[indices] for square, indices in chosen.items() if indices}
 
 
 def reopen(style: Style, weights_hash: str) -> dict[bool, View]:
@@ -226,8 +236,7 @@ def reopen(style: Style, weights_hash: str) -> dict[bool, View]:
     samples = [
         Sample(
             study.character,
-            styles.load(stored[study.character]).leant(-study.removed_slant),
-            study.removed_slant,
+            styles.load(stored[study.character]),
             study.skeleton,
             skeleton,
         )

@@ -122,9 +122,7 @@ def check(style: Style, weights_hash: str) -> None:
     }
     if all(sound.values()):
         sound["studies"] = len(style.studies) <= 2 * MAX_STUDIES and all(
-            study.character in given
-            and abs(study.removed_slant) < 1
-            and shelf.skeleton(study.character, study.skeleton)
+            study.character in given and shelf.skeleton(study.character, study.skeleton)
             for study in style.studies
         )
     for field, passed in sound.items():

@@ -101,7 +101,7 @@ def _textures(pictures: Tensor) -> Tensor:
 
 
 def _wobble(ink: Tensor, pictures: Tensor) -> Tensor:
-    """Edge that strays from upright or level, where the real glyph has only the one or the other."""
+    """Edge that strays from upright or level, where the real glyph has only one of the two."""
 
     def edges(x: Tensor) -> Tensor:
         across, down = x[..., 1:, 1:] - x[..., 1:, :-1], x[..., 1:, 1:] - x[..., :-1, 1:]

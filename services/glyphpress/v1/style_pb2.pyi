@@ -152,7 +152,7 @@ class Voice(_message.Message):
     ruled: _builtins.bool
     """Whether stems and bars are ruled straight, as in a typeface, rather than drawn freehand."""
     added_slant: _builtins.float
-    """The part of `slant` that is added after the model has drawn."""
+    """The part of `slant` that is taken out of the references, and added to what the model draws."""
     @_builtins.property
     def code(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """The model's style code."""
@@ -263,23 +263,19 @@ class Study(_message.Message):
 
     CHARACTER_FIELD_NUMBER: _builtins.int
     SKELETON_FIELD_NUMBER: _builtins.int
-    REMOVED_SLANT_FIELD_NUMBER: _builtins.int
     character: _builtins.str
     """One Unicode character."""
     skeleton: _builtins.int
     """Which of the character's skeletons it is compared with."""
-    removed_slant: _builtins.float
-    """The slant that is taken out before the model sees it."""
     def __init__(
         self,
         *,
         character: _builtins.str = ...,
         skeleton: _builtins.int = ...,
-        removed_slant: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["character", b"character", "removed_slant", b"removed_slant", "skeleton", b"skeleton"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["character", b"character", "skeleton", b"skeleton"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
