@@ -22,6 +22,7 @@ __all__ = ["AsyncClient", "Client", "Font", "Style", "references"]
 DEFAULT_ADDRESS = "localhost:50051"
 Look = pb.References | Style
 Format = Literal["ttf", "otf", "woff2", "ufo"]
+Paper = Literal["a4", "letter"]
 OnProgress = Callable[[pb.Progress], None]
 
 
@@ -96,6 +97,12 @@ def _font_request(
     return request
 
 
+def _template_request(charsets: Sequence[str], paper: Paper) -> pb.CreateTemplateRequest:
+    return pb.CreateTemplateRequest(
+        charsets=charsets, paper=pb.Paper.Value(f"PAPER_{paper.upper()}")
+    )
+
+
 class _Download:
     def __init__(self, on_progress: OnProgress | None) -> None:
         self._on_progress, self._chunks, self._summary = (
@@ -136,6 +143,11 @@ class Client:
     ) -> Style:
         """A style to reuse. Of a reference font's own glyphs, it keeps those named here."""
         return self._stub.ReadReferences(_upload(look, characters, charsets), self._timeout).style
+
+    def create_template(
+        self, charsets: Sequence[str], paper: Paper = "a4"
+    ) -> pb.CreateTemplateResponse:
+        return self._stub.CreateTemplate(_template_request(charsets, paper), self._timeout)
 
     def generate_glyphs(
         self, look: Look, characters: str, **options: Unpack[GlyphOptions]
@@ -191,6 +203,13 @@ class AsyncClient:
                 _upload(look, characters, charsets), timeout=self._timeout
             )
         ).style
+
+    async def create_template(
+        self, charsets: Sequence[str], paper: Paper = "a4"
+    ) -> pb.CreateTemplateResponse:
+        return await self._stub.CreateTemplate(
+            _template_request(charsets, paper), timeout=self._timeout
+        )
 
     async def generate_glyphs(
         self, look: Look, characters: str, **options: Unpack[GlyphOptions]

@@ -15,7 +15,20 @@ from glyphpress.v1.glyph_service_pb2 import Reference, References
 
 StrPath = str | os.PathLike[str]
 
-_SUFFIXES = (".ttf", ".otf", ".ttc", ".otc", ".woff", ".woff2", ".png", ".jpg", ".jpeg", ".webp")
+_SUFFIXES = (
+    ".ttf",
+    ".otf",
+    ".ttc",
+    ".otc",
+    ".woff",
+    ".woff2",
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".webp",
+    ".heic",
+    ".pdf",
+)
 
 
 @contextmanager
@@ -34,9 +47,7 @@ def listing(path: Path) -> list[Path]:
             p for p in path.iterdir() if p.suffix.lower() in _SUFFIXES and p.name[:2] != "._"
         )
     if not found:
-        raise InvalidInputError(
-            str(path), "the folder holds no fonts and no PNG, JPEG or WebP pictures"
-        )
+        raise InvalidInputError(str(path), "the folder holds no fonts, pictures or PDFs")
     return found
 
 

@@ -72,9 +72,9 @@ def test_harfbuzz_kerns_the_alphabets(made, name):
     def kerning(pair):
         return width(made / name, pair) - sum(width(made / name, char) for char in pair)
 
-    assert all(kerning(pair) < -30 for pair in ("AV", "To", "ÁV", "P.", "Го", "ΓΑ"))
+    assert all(kerning(pair) < -30 for pair in ("AV", "LT", "ÁV", "P.", "Г.", "ΑΤ"))
     assert kerning("HH") == kerning("nn") == kerning("한글") == 0
-    assert kerning("Tö") > kerning("To")
+    assert kerning("Vö") > kerning("Vo")
 
 
 def test_a_monospaced_reference_gives_a_monospaced_font(made):

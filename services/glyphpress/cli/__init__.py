@@ -8,11 +8,12 @@ from glyphpress import __version__
 from glyphpress.cli.font import font
 from glyphpress.cli.models import evaluate, export, train
 from glyphpress.cli.serve import serve
+from glyphpress.cli.template import template
 from glyphpress.errors import GlyphpressError
 
 
 @click.group(
-    commands=[font, serve, train, evaluate, export],
+    commands=[font, template, serve, train, evaluate, export],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)

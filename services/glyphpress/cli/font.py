@@ -41,7 +41,11 @@ def _report(what: str, chars: str) -> None:
 @click.command()
 @click.argument("references", metavar="REFERENCE...", nargs=-1, required=True, type=PATH)
 @click.option("-o", "--out", required=True, type=PATH, help="The font: .ttf, .otf, .woff2 or .ufo.")
-@click.option("--ref-chars", callback=_text, help="Read only these characters of the references.")
+@click.option(
+    "--ref-chars",
+    callback=_text,
+    help="Read only these characters; for a grid, its boxes' in reading order.",
+)
 @click.option("--chars", callback=_text, help="Characters to put in the font.")
 @click.option(
     "--charset",
@@ -100,7 +104,9 @@ def font(
     """Make a font in the style of some reference glyphs.
 
     A reference is a font file, a picture of one glyph named after its character (가.png,
-    U+AC00.png), or a folder of those. Without --chars or --charset, the font covers the
+    U+AC00.png), a photo or PDF of a sheet, or a folder of those.
+
+    Without --chars or --charset, the font covers the
     references' scripts.
     """
     from tqdm import tqdm

@@ -123,7 +123,8 @@ def _is_straight(p: Array, first: int, last: int, ruled: bool, bow: float) -> bo
     limit = 0.28
     if ruled and min(abs(chord.real), abs(chord.imag)) < 0.07 * length + 1:  # a stem or a bar
         limit, bow = 0.55, bow * min(2.5, max(1, length / 13))
-    return _line(p, first, last)[2] < min(bow * length, limit)
+    stray: float = _line(p, first, last)[2]
+    return stray < min(bow * length, limit)
 
 
 @_compiled

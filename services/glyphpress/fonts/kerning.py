@@ -14,8 +14,8 @@ from glyphpress.fonts.scripts import is_square, script_of
 _PUNCTUATION = ".,:;'\"‘’“”-–/()"
 _ROW, _BOTTOM, _ROWS = 25, -400, 60  # the rows at which sides are measured
 _COLUMN = 8
-_SLOPE = 0.9  # ink above or below a row is this much further away for each unit of height
-_SHARE = 0.48  # of a pair's spare room, which kerning takes out
+_SLOPE = 2.0  # ink above or below a row is this much further away for each unit of height
+_SHARE = 0.44  # of a pair's spare room, which kerning takes out
 
 
 class Kerning(NamedTuple):
@@ -63,7 +63,7 @@ def kern(glyphs: Mapping[str, Glyph], size: float, slant: float) -> Kerning:
     stem_left, stem_right = _sides(stem, slant) if stem else np.zeros((2, _ROWS))
     usual = (right + stem_left).min(1)[:, None] + (stem_right + left).min(1)
     spare = gaps - usual + (stem_right + stem_left).min()
-    values = -np.minimum(_SHARE * spare, np.minimum(110 * size, 0.7 * gaps)).clip(0)
+    values = -np.minimum(_SHARE * spare, np.minimum(95 * size, 0.7 * gaps)).clip(0)
     names = list(classes)
     scripts = np.array([script_of(char) if char.isalpha() else "" for char in names])
     letter = scripts != ""

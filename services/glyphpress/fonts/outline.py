@@ -89,7 +89,7 @@ class Outline:
             .T
         )
         along = np.append(0, np.hypot(np.diff(x), np.diff(y)).cumsum())
-        return np.interp(np.arange(0, along[-1], step), along, x + 1j * y)
+        return np.asarray(np.interp(np.arange(0, along[-1], step), along, x + 1j * y))
 
     def perimeter(self) -> float:
         return float(np.linalg.norm(np.diff(self.edges(), axis=1), axis=2).sum())

@@ -57,12 +57,15 @@ def png(coverage: Array) -> bytes:
     return file.getvalue()
 
 
-def picture(glyph: Glyph, height: int) -> Array:
-    """A glyph or a line of them, on a band from above the accents to below the descenders."""
-    scale = height / (_TOP - _BOTTOM)
+def _band(glyph: Glyph, scale: float, top: float, bottom: float) -> Array:
     left, right = min(glyph.box.left, 0), max(glyph.box.right, glyph.advance or 0)
-    edges = (glyph.outline.edges() - (left, _TOP)) * (scale, -scale)
-    return raster.fill(edges, max(1, round((right - left) * scale)), height)
+    edges = (glyph.outline.edges() - (left, top)) * (scale, -scale)
+    return raster.fill(edges, max(1, round((right - left) * scale)), round((top - bottom) * scale))
+
+
+def picture(glyph: Glyph, height: int) -> Array:
+    """A glyph on a band from above the accents to below the descenders."""
+    return _band(glyph, height / (_TOP - _BOTTOM), _TOP, _BOTTOM)
 
 
 def svg_path(outline: Outline) -> str:
@@ -104,9 +107,9 @@ class Typesetter:
         bands = []
         for text, size in paragraphs:
             for line in self.wrap(text, (width - 2 * margin) * UNITS_PER_EM / size):
-                band = picture(self.line(line), size * (_TOP - _BOTTOM) // UNITS_PER_EM)[
-                    :, : width - margin
-                ]
+                glyph = self.line(line)
+                top, bottom = max(glyph.box.top, _TOP), min(glyph.box.bottom, _BOTTOM)
+                band = _band(glyph, size / UNITS_PER_EM, top, bottom)[:, : width - margin]
                 bands.append(
                     np.pad(band, ((0, size // 8), (margin, width - margin - band.shape[1])))
                 )

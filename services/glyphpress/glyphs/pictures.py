@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from glyphpress.fonts import heights
 from glyphpress.fonts.outline import Glyph, Outline
 from glyphpress.fonts.scripts import is_square
 from glyphpress.fonts.trace import trace, without_overlaps
-from glyphpress.glyphs.style import Shelf, shipped_candidates
+from glyphpress.glyphs.style import Shelf, compare, shipped_candidates
 from glyphpress.imaging import ink
+from glyphpress.imaging.decode import PictureError
 from glyphpress.specs.charsets import compose
 from glyphpress.v1.style_pb2 import Style
 
@@ -21,7 +23,7 @@ from glyphpress.v1.style_pb2 import Style
 class Cutout(NamedTuple):
     outline: Outline  # its longer side is 1
     share: float  # that side over the picture's height
-    picture_height: int
+    picture_height: int | None  # None for a box on a sheet
 
 
 def character_in(name: str) -> str | None:
@@ -33,17 +35,20 @@ def character_in(name: str) -> str | None:
     return stem[0] if len(stem) == 1 or stem[1:] == "_" else None
 
 
-def cut_out(char: str, data: bytes) -> Cutout:
+def traced(reading: ink.Ink) -> Cutout | None:
+    field = cv2.GaussianBlur(np.pad(reading.coverage, 3), (0, 0), 0.8) - 0.5
+    outline = trace(field, sharp=True, tolerance=0.7, speck=12)
+    if not outline.has_ink:
+        return None
+    scale = 1 / max(outline.box.width, outline.box.height)
+    return Cutout(outline.transformed((scale, scale)), reading.share, reading.picture_height)
+
+
+def cut_out(char: str, image: Image.Image) -> Cutout:
     """The glyph in a picture. Of two readings, the one that looks more like the character."""
-    found = []
-    for reading in ink.readings(data):
-        field = cv2.GaussianBlur(np.pad(reading.coverage, 3), (0, 0), 0.8) - 0.5
-        outline = trace(field, sharp=True, tolerance=0.7, speck=12)
-        if outline.has_ink:
-            scale = 1 / max(outline.box.width, outline.box.height)
-            found.append(Cutout(outline.transformed((scale, scale)), *reading[1:]))
+    found = [cutout for reading in ink.readings(image) if (cutout := traced(reading))]
     if not found:
-        raise ink.PictureError("the picture is blank")
+        raise PictureError("the picture is blank")
     if len(found) == 1 or not (candidates := shipped_candidates(char)):
         return found[0]
     return max(
@@ -59,7 +64,9 @@ def _sizes(cutouts: list[Cutout], expected: np.ndarray) -> np.ndarray:
     each glyph was made to fill its picture, each takes its skeleton's size.
     """
     shares = np.array([cutout.share for cutout in cutouts])
-    options = [shares * [cutout.picture_height for cutout in cutouts], shares]
+    if all(cutout.picture_height is None for cutout in cutouts):  # boxes are a frame
+        return np.asarray(shares * expected.sum() / shares.sum())
+    options = [shares * [cutout.picture_height or 1 for cutout in cutouts], shares]
     seen = min(options, key=lambda sizes: float(np.log(sizes / expected).std()))
     if np.log(seen / expected).std() > 0.22 or np.log(seen).std() < 0.012:
         return expected
@@ -68,17 +75,25 @@ def _sizes(cutouts: list[Cutout], expected: np.ndarray) -> np.ndarray:
 
 def place(cutouts: Mapping[str, Cutout]) -> dict[str, Glyph]:
     """Pictures have no baseline, so each glyph stands where its likest skeleton does."""
-    shelf, skeletons, sources = Shelf(Style()), {}, {}
-    for char, cutout in cutouts.items():
-        candidates = shipped_candidates(char)
-        assert candidates
-        sources[char] = int(candidates.likeness(cutout.outline.transformed((700, 700))).argmax())
-        skeletons[char] = candidates[sources[char]].outline
-    expected = np.array([max(s.box.width, s.box.height) for s in skeletons.values()])
-    sizes = _sizes(list(cutouts.values()), expected)
+    shelf, sources = Shelf(Style()), dict[str, int]()
+    for square in (False, True):
+        if group := {
+            c: cut.outline.transformed((700, 700))
+            for c, cut in cutouts.items()
+            if is_square(c) == square
+        }:
+            sources |= zip(group, compare(group)[0], strict=True)
+    skeletons = {c: found.outline for c in cutouts if (found := shelf.skeleton(c, sources[c]))}
+    sizes: dict[str, float] = {}
+    for boxed in (True, False):
+        if chars := [char for char in cutouts if (cutouts[char].picture_height is None) == boxed]:
+            expected = np.array(
+                [max(skeletons[c].box.width, skeletons[c].box.height) for c in chars]
+            )
+            sizes |= zip(chars, _sizes([cutouts[c] for c in chars], expected).tolist(), strict=True)
     outlines, lines = {}, {}
-    for (char, cutout), size in zip(cutouts.items(), sizes.tolist(), strict=True):
-        outline = cutout.outline.transformed((size, size))
+    for char, cutout in cutouts.items():
+        outline = cutout.outline.transformed((sizes[char], sizes[char]))
         lift = skeletons[char].box.centre[1] - outline.box.centre[1]
         outlines[char] = outline.transformed(shift=(0, lift))
         if not is_square(char):

@@ -123,9 +123,8 @@ class _Planner:
         marks = []
         for accent in found:  # marks of one shape are drawn once, so that they are alike
             box = accent.marks.box
-            name = hashlib.sha256(
-                np.diff(accent.marks.points, axis=0).round().astype(int)
-            ).hexdigest()[:12]
+            shape = np.diff(accent.marks.points, axis=0).round().astype(int)
+            name = hashlib.sha256(shape.tobytes()).hexdigest()[:12]
             skeleton = Glyph(accent.marks.transformed(shift=(40 - box.left, 0)), box.width + 80)
             self.plan.pieces.setdefault(name, Piece(name, _MARK, source, skeleton))
             marks.append((name, accent))

@@ -1,18 +1,21 @@
 """Reading a caller's files into glyphs. All of this runs in a worker."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 import numpy as np
+from PIL import Image
 
 from glyphpress.errors import InvalidInputError
 from glyphpress.fonts.fontfile import SIGNATURES, FontError, FontFile
 from glyphpress.fonts.outline import Glyph
 from glyphpress.fonts.trace import without_overlaps
 from glyphpress.glyphs import pictures, repertoire
+from glyphpress.glyphs.sheets import read_grids, read_marked
 from glyphpress.glyphs.style import MAX_UNITS, shipped_candidates
-from glyphpress.imaging.ink import PictureError, decode
+from glyphpress.imaging import decode, sheets
+from glyphpress.imaging.decode import PictureError
 from glyphpress.specs import charsets, limits
 from glyphpress.v1.glyph_service_pb2 import Reference, References
 
@@ -68,9 +71,22 @@ class Given:
         self.fonts: dict[int, FontFile] = {}
         self._holders: dict[str, list[int]] = {}
         self._cutouts: dict[str, pictures.Cutout] = {}
+        self._grids: list[tuple[int, sheets.Page]] = []
         for index, file in enumerate(references.files):
             with blamed(f"references.files[{index}]", file):
                 self._add(index, file)
+        if self._grids:
+            index, order = (
+                self._grids[0][0],
+                filter(is_visible, charsets.compose(references.characters)),
+            )
+            with blamed(f"references.files[{index}]", self._files[index]):
+                self._keep(read_grids([page for _, page in self._grids], "".join(order)))
+            self.listed = "".join(
+                char for char in self.listed if char in self._holders
+            )  # empty boxes
+        if not self._holders:
+            raise InvalidInputError("references", "they hold no glyphs: is the sheet blank?")
         self._glyphs: dict[str, Glyph | None] = dict(
             pictures.place(self._cutouts) if self._cutouts else {}
         )
@@ -88,19 +104,40 @@ class Given:
                 self._holders.setdefault(char, []).append(index)
             return
         named = charsets.compose(file.character) or pictures.character_in(file.name)
-        if not named and len(self._files) == 1 == len(self.listed):
-            named = self.listed
-        if not named or len(named) != 1:
-            decode(file.data)  # if it is no picture at all, say that instead
-            raise PictureError("name a picture after its one character, like 가.png or U+AC00.png")
-        if self.listed and named not in self.listed:
+        if len(self._files) == 1 and self.listed and not file.character:
+            named = (named or self.listed) if len(self.listed) == 1 else None  # else it is a grid
+        if decode.is_pdf(file.data):
+            for page in decode.pdf_pages(file.data):
+                self._add_page(index, page)
             return
-        if not is_visible(named) or not shipped_candidates(named):
-            raise PictureError(f"there is no skeleton to compare {charsets.label(named)} with")
-        cutout = pictures.cut_out(named, file.data)
-        if named not in self._cutouts and not self._from_fonts(named):
-            self._cutouts[named] = cutout
-            self._holders.setdefault(named, [])
+        image = decode.picture(file.data)
+        if not named or sheets.is_marked(image):
+            self._add_page(index, image)
+        elif len(named) != 1 or not is_visible(named) or not shipped_candidates(named):
+            raise PictureError(f"there is no skeleton to compare {charsets.label(named[0])} with")
+        else:
+            self._keep({named: pictures.cut_out(named, image)})
+
+    def _add_page(self, index: int, image: Image.Image) -> None:
+        page = sheets.read_page(image)
+        if page.number is not None:
+            self._keep(read_marked(page))
+        elif not self.listed or not len(page.boxes):
+            raise PictureError(
+                "name a picture after its one character, like 가.png or U+AC00.png; for a sheet, "
+                "show its corner marks, or give the characters in its boxes in reading order"
+            )
+        elif len(self._grids) == limits.MAX_PAGES:
+            raise PictureError(f"the limit is {limits.MAX_PAGES} grids")
+        else:
+            self._grids.append((index, page))
+
+    def _keep(self, cutouts: Mapping[str, pictures.Cutout]) -> None:
+        for char, cutout in cutouts.items():
+            wanted = not self.listed or char in self.listed
+            if wanted and char not in self._cutouts and not self._from_fonts(char):
+                self._cutouts[char] = cutout
+                self._holders.setdefault(char, [])
 
     def _from_fonts(self, char: str) -> Glyph | None:
         for index in self._holders.get(char, ()):

@@ -40,14 +40,18 @@ def distinct(field: str, text: str, limit: int) -> str:
     return chars
 
 
+def check_names(field: str, names: Sequence[str]) -> None:
+    for name in names:
+        if name not in charsets.NAMES:
+            cause = f"unknown character set {name[:40]!r}; choose from {', '.join(charsets.NAMES)}"
+            raise InvalidInputError(field, cause)
+
+
 def expand(repertoire: Repertoire) -> str:
     """Its characters; none if it leaves them to the references."""
     chars = distinct("repertoire.characters", repertoire.characters, limits.MAX_FONT_GLYPHS)
-    for name in dict.fromkeys(repertoire.charsets):
-        if name not in charsets.NAMES:
-            cause = f"unknown character set {name[:40]!r}; choose from {', '.join(charsets.NAMES)}"
-            raise InvalidInputError("repertoire.charsets", cause)
-        chars += charsets.charset(name)
+    check_names("repertoire.charsets", repertoire.charsets)
+    chars += "".join(map(charsets.charset, dict.fromkeys(repertoire.charsets)))
     chars = "".join(dict.fromkeys(chars))
     if len(chars) > limits.MAX_FONT_GLYPHS:
         cause = f"{len(chars):,} distinct characters; the limit is {limits.MAX_FONT_GLYPHS:,}"

@@ -14,10 +14,11 @@ from glyphpress.glyphs.hand import Hand, batched, spread
 from glyphpress.glyphs.inking import DOUBT
 from glyphpress.glyphs.plan import Drawn
 from glyphpress.glyphs.style import heights_of
+from glyphpress.glyphs.template import template
 from glyphpress.runtime.inference import Inference
 from glyphpress.runtime.server import Handlers
 from glyphpress.runtime.workers import Workers
-from glyphpress.specs import charsets, limits
+from glyphpress.specs import charsets, limits, sheets
 from glyphpress.v1 import glyph_service_pb2 as pb
 
 _FORMATS: dict[int, build.Format] = {
@@ -118,6 +119,7 @@ class GlyphService:
             "GenerateGlyphs": self.generate_glyphs,
             "GenerateFont": self.generate_font,
             "ReadReferences": self.read_references,
+            "CreateTemplate": self.create_template,
         }
 
     async def _hand(
@@ -143,6 +145,18 @@ class GlyphService:
             )
             raise InvalidInputError("references", cause)
         return pb.ReadReferencesResponse(style=style)
+
+    async def create_template(self, request: pb.CreateTemplateRequest) -> pb.CreateTemplateResponse:
+        repertoire.check_names("charsets", request.charsets)
+        numbers = list(
+            dict.fromkeys(n for name in request.charsets for n in sheets.FOR_CHARSET[name])
+        )
+        if not numbers:
+            raise InvalidInputError("charsets", "give at least one")
+        if request.paper not in pb.Paper.values():
+            raise InvalidInputError("paper", f"there is no paper {request.paper}")
+        pdf = await self._workers.run(template, numbers, request.paper == pb.PAPER_LETTER)
+        return pb.CreateTemplateResponse(pdf=pdf, pages=[sheets.SHEETS[n] for n in numbers])
 
     async def generate_glyphs(self, request: pb.GenerateGlyphsRequest) -> pb.GenerateGlyphsResponse:
         chars = repertoire.distinct("characters", request.characters, limits.MAX_GLYPHS)

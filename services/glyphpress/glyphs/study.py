@@ -25,7 +25,6 @@ from glyphpress.v1.style_pb2 import Heights, Notice, Style, Voice
 _POOL = 1200  # of a large font's characters, the studies are picked from this many
 _RULED = 0.18  # a typeface has at least this share of its outlines ruled; a hand has less
 _FEW = 12  # studies that a voice's traits are measured on
-_SMALL_CAPS = np.array([source.small_caps for source in sources.ALPHABETIC])
 
 
 class Sample(NamedTuple):
@@ -88,24 +87,19 @@ def _samples(given: Given, shelf: styles.Shelf, square: bool) -> tuple[list[Samp
     found = ((char, glyph) for char in usable if (glyph := given.glyph(char)))
     glyphs = dict(islice(found, styles.MAX_STUDIES))
     excess = _lean(glyphs, square)[1]
-    samples: list[Sample] = []
-    shipped: list[tuple[str, Glyph, canvas.Candidates]] = []
-    for char, glyph in glyphs.items():
-        if own := shelf.skeleton(char, styles.OWN_SOURCE):
-            samples.append(Sample(char, glyph, styles.OWN_SOURCE, own))
-        elif candidates := styles.shipped_candidates(char):
-            shipped.append((char, glyph, candidates))
-    if not shipped:
-        return samples, np.zeros(len(sources.SQUARE if square else sources.ALPHABETIC))
-    likeness = np.stack(
-        [candidates.likeness(glyph.leant(-excess).outline) for _, glyph, candidates in shipped]
-    )
-    present = np.stack([candidates.present for _, _, candidates in shipped])
-    for (char, glyph, candidates), index in zip(
-        shipped, canvas.closest(likeness, present), strict=True
-    ):
-        samples.append(Sample(char, glyph, int(index), candidates[index]))
-    return samples, canvas.leads(likeness, present)
+    chosen = dict.fromkeys(glyphs, styles.OWN_SOURCE)
+    leads = np.zeros(len(sources.SQUARE if square else sources.ALPHABETIC))
+    if upright := {
+        c: glyph.leant(-excess).outline for c, glyph in glyphs.items() if c not in shelf.own
+    }:
+        found_sources, leads = styles.compare(upright)
+        chosen |= zip(upright, found_sources, strict=True)
+    samples = [
+        Sample(char, glyphs[char], source, skeleton)
+        for char, source in chosen.items()
+        if (skeleton := shelf.skeleton(char, source))
+    ]
+    return samples, leads
 
 
 def _voice(samples: Sequence[Sample], square: bool) -> Voice:
@@ -198,14 +192,7 @@ def read(references: References, wanted: str) -> tuple[Style, dict[bool, View], 
     for sample in samples:
         style.studies.add(character=sample.char, skeleton=sample.source)
     style.notices.extend(_notice(font) for font in list(given.fonts.values())[:6])
-    lower = [
-        _SMALL_CAPS[s.source]
-        for s in alphabetic
-        if s.char.islower() and s.char not in "cosvwxz" and s.source != styles.OWN_SOURCE
-    ]
-    small_caps = bool(lower) and np.mean(lower) > 0.5
-    evidence = 10 * leads + 100 * _SMALL_CAPS * (1 if small_caps else -1)
-    return style, _views(style, samples), evidence
+    return style, _views(style, samples), 10 * leads
 
 
 def _views(style: Style, samples: Sequence[Sample]) -> dict[bool, View]:

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 import numpy as np
 
 from glyphpress.errors import InvalidInputError, PreconditionError
-from glyphpress.fonts import sources
+from glyphpress.fonts import canvas, sources
 from glyphpress.fonts.canvas import Candidates
 from glyphpress.fonts.heights import PROBES, Heights
 from glyphpress.fonts.outline import MOVE, OFF, Array, Glyph, Outline
@@ -21,6 +21,7 @@ OWN_SOURCE = len(sources.ALPHABETIC)  # the index of a caller's source font
 MAX_STUDIES = 96  # for each voice
 MAX_UNITS = 8000  # from the origin
 SIZES = (0.1, 4.0)
+_SMALL_CAPS = np.array([source.small_caps for source in sources.ALPHABETIC])
 
 
 def store(glyphs: Mapping[str, Glyph]) -> Iterable[StoredGlyph]:
@@ -53,6 +54,26 @@ def heights_of(style: Style) -> Heights:
 def shipped_candidates(char: str) -> Candidates | None:
     found = sources.skeletons(char)
     return Candidates(found) if any(found) else None
+
+
+def compare(outlines: Mapping[str, Outline]) -> tuple[list[int], Array]:
+    """The source of each glyph's skeleton, and how far each source trails for the font as a whole.
+
+    The glyphs are all alphabetic or all East Asian. A font has small capitals throughout or not at
+    all: a lone p that looks like P is still a p.
+    """
+    candidates = [found for char in outlines if (found := shipped_candidates(char))]
+    likeness = np.stack([c.likeness(o) for c, o in zip(candidates, outlines.values(), strict=True)])
+    present = np.stack([c.present for c in candidates])
+    if is_square(next(iter(outlines))):
+        return canvas.closest(likeness, present).tolist(), canvas.leads(likeness, present)
+    telling = [char.islower() and char not in "cosvwxz" for char in outlines]
+    votes = _SMALL_CAPS[canvas.closest(likeness, present)[telling]]
+    small_caps = 2 * votes.sum() > len(votes)
+    lower = present[:, _SMALL_CAPS].any(1, keepdims=True)
+    present &= ~lower | (small_caps == _SMALL_CAPS)
+    leads = canvas.leads(likeness, present) + _SMALL_CAPS * (10 if small_caps else -10)
+    return canvas.closest(likeness, present).tolist(), leads
 
 
 @cache

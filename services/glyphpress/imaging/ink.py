@@ -1,15 +1,13 @@
 """Finding the ink in a picture of one glyph."""
 
-import io
-import warnings
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image
 
-from glyphpress.specs.limits import MAX_PIXELS
+from glyphpress.imaging.decode import PictureError
 
 Array = NDArray[Any]
 
@@ -18,39 +16,13 @@ _WORKING_SIDE = 1024
 _MIN_CONTRAST = 0.08
 
 
-class PictureError(ValueError):
-    """Why a file cannot be read as a picture of a glyph."""
-
-
 class Ink(NamedTuple):
     coverage: Array  # cut out, with its longer side about SIDE pixels
     share: float  # that side over the picture's height
-    picture_height: int  # in the file's pixels
+    picture_height: int | None  # in the file's pixels; None for a box on a sheet
 
 
-def decode(data: bytes) -> tuple[Array, int]:
-    """An upright RGBA picture from 0 to 1, shrunk if very large, and its height before that."""
-    too_large = f"the limit is {MAX_PIXELS:,} pixels"
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            image: Image.Image = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP"))
-        if image.width * image.height > MAX_PIXELS:
-            raise PictureError(f"the picture is {image.width} x {image.height}; {too_large}")
-        image = ImageOps.exif_transpose(image)
-    except Image.DecompressionBombError:
-        raise PictureError(f"the picture is too large; {too_large}") from None
-    except UnidentifiedImageError:
-        raise PictureError("not a font, nor a whole PNG, JPEG or WebP picture") from None
-    except (OSError, SyntaxError) as error:
-        raise PictureError("the picture is truncated or damaged") from error
-    if image.mode.startswith("I"):  # converting would clip 16 bits, not scale them
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    image = image.convert("RGBA")
-    small = image.reduce(max(1, max(image.size) // _WORKING_SIDE))
-    return np.asarray(small, np.float32) / 255, image.height
-
-
-def _cut_out(strength: Array, picture_height: int) -> Ink | None:
+def cut_out(strength: Array, picture_height: int | None) -> Ink | None:
     """Coverage of the ink alone, at one size, from each pixel's unlikeness to the paper."""
     grey = (strength.clip(0, 1) * 255).astype(np.uint8)
     mask = cv2.threshold(grey, 0, 1, cv2.THRESH_OTSU)[1]
@@ -94,14 +66,15 @@ def _strengths(picture: Array) -> list[Array]:
     return [against(border[light.argmax()]), against(border[light.argmin()])]
 
 
-def readings(data: bytes) -> list[Ink]:
+def readings(image: Image.Image) -> list[Ink]:
     """What the ink in a picture may be.
 
     Usually there is one reading. But a glyph cropped to its edges leaves open which tone is the
     paper, and an opaque shape may be the glyph or a card that the glyph is written on.
     """
-    picture, height = decode(data)
-    found = [ink for strength in _strengths(picture) if (ink := _cut_out(strength, height))]
+    small = image.reduce(max(1, max(image.size) // _WORKING_SIDE))
+    picture, height = np.asarray(small, np.float32) / 255, image.height
+    found = [ink for strength in _strengths(picture) if (ink := cut_out(strength, height))]
     if not found:
         raise PictureError("the picture is blank")
     return found

@@ -6,6 +6,7 @@ MAX_UPLOAD_BYTES = 96 << 20
 MAX_STYLE_BYTES = MAX_MESSAGE_BYTES - (256 << 10)
 MAX_REFERENCES = 4096  # files
 MAX_PIXELS = 50_000_000  # in one picture
+MAX_PAGES = 12  # of one PDF, and of grids in one call
 MAX_UNPACKED_BYTES = 128 << 20  # of one web font
 MAX_GLYPH_POINTS = 20_000
 MAX_TEXT = 200_000  # code points in a text field, repeats included

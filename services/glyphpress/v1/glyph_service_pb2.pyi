@@ -72,9 +72,35 @@ FONT_FORMAT_UFO: FontFormat.ValueType  # 4
 """UFO 3 sources for a font editor, zipped (.ufoz)."""
 Global___FontFormat: _TypeAlias = FontFormat  # noqa: Y015
 
+class _Paper:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _PaperEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Paper.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    PAPER_UNSPECIFIED: _Paper.ValueType  # 0
+    """As PAPER_A4."""
+    PAPER_A4: _Paper.ValueType  # 1
+    """210 x 297 mm."""
+    PAPER_LETTER: _Paper.ValueType  # 2
+    """8.5 x 11 inches."""
+
+class Paper(_Paper, metaclass=_PaperEnumTypeWrapper):
+    """A size of paper."""
+
+PAPER_UNSPECIFIED: Paper.ValueType  # 0
+"""As PAPER_A4."""
+PAPER_A4: Paper.ValueType  # 1
+"""210 x 297 mm."""
+PAPER_LETTER: Paper.ValueType  # 2
+"""8.5 x 11 inches."""
+Global___Paper: _TypeAlias = Paper  # noqa: Y015
+
 @_typing.final
 class Reference(_message.Message):
-    """A font (TTF, OTF, TTC, WOFF, WOFF2) or a picture of one glyph (PNG, JPEG, WebP)."""
+    """A font (TTF, OTF, TTC, WOFF, WOFF2), or a picture (PNG, JPEG, WebP, HEIC) of one glyph or of a
+    sheet of boxes, or a PDF of sheets.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -146,7 +172,9 @@ class References(_message.Message):
     CHARACTERS_FIELD_NUMBER: _builtins.int
     SOURCE_FIELD_NUMBER: _builtins.int
     characters: _builtins.str
-    """Read only these characters. Each must be in one of the files."""
+    """Read only these characters. Each must be in one of the files. For a grid that is not from
+    CreateTemplate: the characters of its boxes, in reading order.
+    """
     @_builtins.property
     def files(self) -> _containers.RepeatedCompositeFieldContainer[Global___Reference]:
         """At least one. If two have the same character, the earlier one is used."""
@@ -573,3 +601,59 @@ class FontSummary(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___FontSummary: _TypeAlias = FontSummary  # noqa: Y015
+
+@_typing.final
+class CreateTemplateRequest(_message.Message):
+    """A request for sheets."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHARSETS_FIELD_NUMBER: _builtins.int
+    PAPER_FIELD_NUMBER: _builtins.int
+    paper: Global___Paper.ValueType
+    """The paper that they will be printed on."""
+    @_builtins.property
+    def charsets(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The sets that the font will hold, named as in `Repertoire`; at least one."""
+
+    def __init__(
+        self,
+        *,
+        charsets: _abc.Iterable[_builtins.str] | None = ...,
+        paper: Global___Paper.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["charsets", b"charsets", "paper", b"paper"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CreateTemplateRequest: _TypeAlias = CreateTemplateRequest  # noqa: Y015
+
+@_typing.final
+class CreateTemplateResponse(_message.Message):
+    """Sheets to print."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PDF_FIELD_NUMBER: _builtins.int
+    PAGES_FIELD_NUMBER: _builtins.int
+    pdf: _builtins.bytes
+    """One page for each sheet."""
+    @_builtins.property
+    def pages(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The characters of each page, in reading order."""
+
+    def __init__(
+        self,
+        *,
+        pdf: _builtins.bytes = ...,
+        pages: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pages", b"pages", "pdf", b"pdf"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CreateTemplateResponse: _TypeAlias = CreateTemplateResponse  # noqa: Y015

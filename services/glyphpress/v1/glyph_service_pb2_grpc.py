@@ -55,6 +55,11 @@ class GlyphServiceStub:
                 request_serializer=glyphpress_dot_v1_dot_glyph__service__pb2.ReadReferencesRequest.SerializeToString,
                 response_deserializer=glyphpress_dot_v1_dot_glyph__service__pb2.ReadReferencesResponse.FromString,
                 _registered_method=True)
+        self.CreateTemplate = channel.unary_unary(
+                '/glyphpress.v1.GlyphService/CreateTemplate',
+                request_serializer=glyphpress_dot_v1_dot_glyph__service__pb2.CreateTemplateRequest.SerializeToString,
+                response_deserializer=glyphpress_dot_v1_dot_glyph__service__pb2.CreateTemplateResponse.FromString,
+                _registered_method=True)
 
 
 class GlyphServiceServicer:
@@ -88,6 +93,13 @@ class GlyphServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CreateTemplate(self, request, context):
+        """Makes sheets to write references on by hand.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_GlyphServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -105,6 +117,11 @@ def add_GlyphServiceServicer_to_server(servicer, server):
                     servicer.ReadReferences,
                     request_deserializer=glyphpress_dot_v1_dot_glyph__service__pb2.ReadReferencesRequest.FromString,
                     response_serializer=glyphpress_dot_v1_dot_glyph__service__pb2.ReadReferencesResponse.SerializeToString,
+            ),
+            'CreateTemplate': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateTemplate,
+                    request_deserializer=glyphpress_dot_v1_dot_glyph__service__pb2.CreateTemplateRequest.FromString,
+                    response_serializer=glyphpress_dot_v1_dot_glyph__service__pb2.CreateTemplateResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -194,6 +211,33 @@ class GlyphService:
             '/glyphpress.v1.GlyphService/ReadReferences',
             glyphpress_dot_v1_dot_glyph__service__pb2.ReadReferencesRequest.SerializeToString,
             glyphpress_dot_v1_dot_glyph__service__pb2.ReadReferencesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateTemplate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/glyphpress.v1.GlyphService/CreateTemplate',
+            glyphpress_dot_v1_dot_glyph__service__pb2.CreateTemplateRequest.SerializeToString,
+            glyphpress_dot_v1_dot_glyph__service__pb2.CreateTemplateResponse.FromString,
             options,
             channel_credentials,
             insecure,

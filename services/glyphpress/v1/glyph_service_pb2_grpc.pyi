@@ -47,6 +47,8 @@ class GlyphServiceStub:
     """Reads references once, for many later calls. This is also how files too large for one
     4 MiB message are sent.
     """
+    CreateTemplate: _grpc.UnaryUnaryMultiCallable[_glyph_service_pb2.CreateTemplateRequest, _glyph_service_pb2.CreateTemplateResponse]
+    """Makes sheets to write references on by hand."""
 
 @_typing.type_check_only
 class GlyphServiceAsyncStub(GlyphServiceStub):
@@ -67,6 +69,8 @@ class GlyphServiceAsyncStub(GlyphServiceStub):
     """Reads references once, for many later calls. This is also how files too large for one
     4 MiB message are sent.
     """
+    CreateTemplate: _aio.UnaryUnaryMultiCallable[_glyph_service_pb2.CreateTemplateRequest, _glyph_service_pb2.CreateTemplateResponse]  # type: ignore[assignment]
+    """Makes sheets to write references on by hand."""
 
 class GlyphServiceServicer(metaclass=_abc_1.ABCMeta):
     """Makes glyphs and fonts in the style of a few reference glyphs.
@@ -102,5 +106,13 @@ class GlyphServiceServicer(metaclass=_abc_1.ABCMeta):
         """Reads references once, for many later calls. This is also how files too large for one
         4 MiB message are sent.
         """
+
+    @_abc_1.abstractmethod
+    def CreateTemplate(
+        self,
+        request: _glyph_service_pb2.CreateTemplateRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_glyph_service_pb2.CreateTemplateResponse, _abc.Awaitable[_glyph_service_pb2.CreateTemplateResponse]]:
+        """Makes sheets to write references on by hand."""
 
 def add_GlyphServiceServicer_to_server(servicer: GlyphServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
