@@ -121,12 +121,14 @@ def ink(logits: Array, warped: Array, pieces: int, looseness: float) -> Inked:
     width = _stroke_width(solid)
     astray = _distance(solid)[spine] > 2.5 + 0.25 * width
     lost = float(astray.mean()) if spine.any() and solid.any() else 1.0
-    faint = float(1 - peak[field > 0].mean()) if solid.any() else 1.0
+    haze = float(np.minimum(chance, 1 - chance).sum() / (2 * solid.sum() / max(width, 1) + 1))
     extra = max(count_pieces(solid) - allowed, 0)
-    mended = bool(extra) or (lost > 0.1 and looseness < _STENCIL)
+    holes = max(count_pieces(np.pad(field, 1) <= 0) - count_pieces(np.pad(warped, 1) < 128), 0)
+    # An outlined or inlined style has no ink on its centre lines, and should be given none.
+    hollow = lost > 0.35 and holes > 0
+    mended = not hollow and (extra > 0 or (lost > 0.1 and looseness < _STENCIL))
     if mended:
         field = _mend(field, spine, allowed)
         extra = max(count_pieces(_solid(field)) - allowed, 0)
-    holes = max(count_pieces(np.pad(field, 1) <= 0) - count_pieces(np.pad(warped, 1) < 128), 0)
-    risk = 0.2 * holes + 5 * lost + 0.9 * faint + 0.1 * mended + 0.8 * extra
+    risk = 6 * lost + 0.8 * max(haze - 0.5, 0) + 0.1 * mended + 0.8 * extra + 0.12 * holes
     return Inked(field, float(np.exp(-risk)))
