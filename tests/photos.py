@@ -66,10 +66,8 @@ def photographed(rng, paper):
     matrix = cv2.getPerspectiveTransform(corners, seen.astype(np.float32))
     photo = cv2.warpPerspective(paper, matrix, (side, side), borderValue=(120, 90, 60))
     light = rng.uniform(0.75, 0.95, (3, 3)).astype(np.float32)
-    light, shadow = (
-        cv2.resize(light, (200, 200), interpolation=cv2.INTER_CUBIC),
-        np.ones((200, 200), np.float32),
-    )
+    light = cv2.resize(light, (200, 200), interpolation=cv2.INTER_CUBIC)
+    shadow = np.ones((200, 200), np.float32)
     cv2.fillConvexPoly(shadow, rng.integers(-40, 240, (3, 2)).astype(np.int32), 0.55)
     light = cv2.resize(light * cv2.GaussianBlur(shadow, (0, 0), 1.5), (side, side))
     photo = (

@@ -22,9 +22,12 @@ CJK = files("noto_cjk_sans_otc") / "NotoSansCJK-Regular.ttc"
 GLYPHPRESS = [sys.executable, "-m", "glyphpress"]
 
 
+def noto(family):
+    return files(f"fontpkg_noto_{family.lower()}") / f"files/Noto{family}[wdth,wght].ttf"
+
+
 def small_font(text, family="Serif"):
-    path = files(f"fontpkg_noto_{family.lower()}") / f"files/Noto{family}[wdth,wght].ttf"
-    font = TTFont(path)
+    font = TTFont(noto(family))
     cutter = subset.Subsetter(
         subset.Options(layout_features=[], drop_tables=["GPOS", "GSUB", "GDEF"], name_IDs=["*"])
     )

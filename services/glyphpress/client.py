@@ -5,19 +5,20 @@ Failures are `grpc.RpcError`s, with a status code and a message in words.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import Literal, Self, TypedDict, Unpack
+from typing import Any, Literal, Self, TypedDict, Unpack
 
 import grpc
 
 from glyphpress import files
-from glyphpress.files import references
+from glyphpress.files import font_file, references
 from glyphpress.specs import limits
 from glyphpress.v1 import glyph_service_pb2 as pb
 from glyphpress.v1.glyph_service_pb2_grpc import GlyphServiceStub
 from glyphpress.v1.style_pb2 import Style
 
-__all__ = ["AsyncClient", "Client", "Font", "Style", "references"]
+__all__ = ["AsyncClient", "Client", "Font", "Style", "font_file", "references"]
 
 DEFAULT_ADDRESS = "localhost:50051"
 Look = pb.References | Style
@@ -56,18 +57,33 @@ def _pieces(file: pb.Reference) -> Iterator[pb.Reference]:
         yield pb.Reference(data=data[start : start + limits.CHUNK_BYTES], continues=True)
 
 
+def _chunked(look: pb.References) -> Iterator[pb.References]:
+    yield pb.References(characters=look.characters)
+    for file in look.files:
+        yield from (pb.References(files=[piece]) for piece in _pieces(file))
+    if look.HasField("source"):
+        yield from (pb.References(source=piece) for piece in _pieces(look.source))
+
+
 def _upload(
     look: pb.References, characters: str, charsets: Sequence[str]
 ) -> Iterator[pb.ReadReferencesRequest]:
-    wanted = pb.Repertoire(characters=characters, charsets=charsets)
     yield pb.ReadReferencesRequest(
-        references=pb.References(characters=look.characters), repertoire=wanted
+        repertoire=pb.Repertoire(characters=characters, charsets=charsets)
     )
-    for file in look.files:
-        for piece in _pieces(file):
-            yield pb.ReadReferencesRequest(references=pb.References(files=[piece]))
-    for piece in _pieces(look.source) if look.HasField("source") else ():
-        yield pb.ReadReferencesRequest(references=pb.References(source=piece))
+    yield from (pb.ReadReferencesRequest(references=part) for part in _chunked(look))
+
+
+def _format(name: Format) -> pb.FontFormat.ValueType:
+    return pb.FontFormat.Value(f"FONT_FORMAT_{name.upper()}")
+
+
+def _extend_requests(
+    look: pb.References, characters: str, charsets: Sequence[str], format: Format, seed: int
+) -> Iterator[pb.ExtendFontRequest]:
+    wanted = pb.Repertoire(characters=characters, charsets=charsets)
+    first = pb.ExtendFontRequest(repertoire=wanted, format=_format(format), seed=seed)
+    return chain([first], (pb.ExtendFontRequest(references=part) for part in _chunked(look)))
 
 
 def _is_large(look: pb.References) -> bool:
@@ -90,9 +106,7 @@ def _font_request(
     look: Look, characters: str, charsets: Sequence[str], format: Format, options: FontOptions
 ) -> pb.GenerateFontRequest:
     wanted = pb.Repertoire(characters=characters, charsets=charsets)
-    request = pb.GenerateFontRequest(
-        repertoire=wanted, format=pb.FontFormat.Value(f"FONT_FORMAT_{format.upper()}"), **options
-    )
+    request = pb.GenerateFontRequest(repertoire=wanted, format=_format(format), **options)
     _set_look(request, look)
     return request
 
@@ -105,20 +119,31 @@ def _template_request(charsets: Sequence[str], paper: Paper) -> pb.CreateTemplat
 
 class _Download:
     def __init__(self, on_progress: OnProgress | None) -> None:
-        self._on_progress, self._chunks, self._summary = (
-            on_progress,
-            list[bytes](),
-            pb.FontSummary(),
-        )
+        self._on_progress = on_progress
+        self._chunks = list[bytes]()
+        self._summary = pb.FontSummary()
 
-    def take(self, event: pb.GenerateFontResponse) -> None:
+    def _take(self, event: pb.GenerateFontResponse | pb.ExtendFontResponse) -> None:
         if event.HasField("summary"):
             self._summary = event.summary
         elif event.HasField("progress") and self._on_progress:
             self._on_progress(event.progress)
         self._chunks.append(event.chunk)
 
-    def font(self) -> Font:
+    def read(self, call: Any) -> Font:
+        try:
+            for event in call:
+                self._take(event)
+        finally:
+            call.cancel()
+        return Font(b"".join(self._chunks), self._summary)
+
+    async def read_async(self, call: Any) -> Font:
+        try:
+            async for event in call:
+                self._take(event)
+        finally:
+            call.cancel()
         return Font(b"".join(self._chunks), self._summary)
 
 
@@ -167,16 +192,21 @@ class Client:
     ) -> Font:
         if isinstance(look, pb.References) and _is_large(look):
             look = self.read_references(look, characters, charsets)
-        download = _Download(on_progress)
-        call = self._stub.GenerateFont(
-            _font_request(look, characters, charsets, format, options), self._timeout
-        )
-        try:
-            for event in call:
-                download.take(event)
-        finally:
-            call.cancel()
-        return download.font()
+        request = _font_request(look, characters, charsets, format, options)
+        return _Download(on_progress).read(self._stub.GenerateFont(request, timeout=self._timeout))
+
+    def extend_font(
+        self,
+        font: pb.References,
+        characters: str = "",
+        charsets: Sequence[str] = (),
+        format: Format = "ttf",
+        on_progress: OnProgress | None = None,
+        seed: int = 0,
+    ) -> Font:
+        """Add what a font lacks. `font_file` reads one."""
+        requests = _extend_requests(font, characters, charsets, format, seed)
+        return _Download(on_progress).read(self._stub.ExtendFont(requests, timeout=self._timeout))
 
 
 class AsyncClient:
@@ -231,13 +261,21 @@ class AsyncClient:
     ) -> Font:
         if isinstance(look, pb.References) and _is_large(look):
             look = await self.read_references(look, characters, charsets)
-        download = _Download(on_progress)
-        call = self._stub.GenerateFont(
-            _font_request(look, characters, charsets, format, options), timeout=self._timeout
+        request = _font_request(look, characters, charsets, format, options)
+        return await _Download(on_progress).read_async(
+            self._stub.GenerateFont(request, timeout=self._timeout)
         )
-        try:
-            async for event in call:
-                download.take(event)
-        finally:
-            call.cancel()
-        return download.font()
+
+    async def extend_font(
+        self,
+        font: pb.References,
+        characters: str = "",
+        charsets: Sequence[str] = (),
+        format: Format = "ttf",
+        on_progress: OnProgress | None = None,
+        seed: int = 0,
+    ) -> Font:
+        requests = _extend_requests(font, characters, charsets, format, seed)
+        return await _Download(on_progress).read_async(
+            self._stub.ExtendFont(requests, timeout=self._timeout)
+        )

@@ -83,6 +83,25 @@ def references(
     return made
 
 
+def font_file(
+    path: StrPath,
+    source: StrPath | None = None,
+    face_index: int = 0,
+    axes: Mapping[str, float] | None = None,
+) -> References:
+    """One font to extend: a file, or a UFO's folder, which is zipped."""
+    with tempfile.TemporaryDirectory() as folder:
+        if (file := Path(path)).is_dir():
+            if not (file / "metainfo.plist").exists():
+                raise InvalidInputError(str(path), "the folder is not a UFO")
+            with _named(file):
+                zipped = shutil.make_archive(
+                    f"{folder}/{file.name}", "zip", file.absolute().parent, file.absolute().name
+                )
+            file = Path(zipped)
+        return references(file, source=source, face_index=face_index, axes=axes)
+
+
 def check_writable(paths: Iterable[Path]) -> None:
     for path in paths:
         if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):

@@ -113,10 +113,8 @@ def test_no_glyph_is_blank_or_overlaps_itself(made):
 
 
 def test_the_formats_agree(made):
-    ufo, web = (
-        ufoLib2.Font.open(made / "ascii.ufo", validate=True),
-        FontFile.parse((made / "ascii.woff2").read_bytes()),
-    )
+    ufo = ufoLib2.Font.open(made / "ascii.ufo", validate=True)
+    web = FontFile.parse((made / "ascii.woff2").read_bytes())
     assert ufo.info.familyName == web.name(1) == '<b> & "Co" (1)'
     assert ufo.kerning["public.kern1.A", "public.kern2.V"] < 0
     for char in "Bk":

@@ -5,6 +5,7 @@ import sys
 import click
 
 from glyphpress import __version__
+from glyphpress.cli.extend import extend
 from glyphpress.cli.font import font
 from glyphpress.cli.models import evaluate, export, train
 from glyphpress.cli.serve import serve
@@ -13,7 +14,7 @@ from glyphpress.errors import GlyphpressError
 
 
 @click.group(
-    commands=[font, template, serve, train, evaluate, export],
+    commands=[font, extend, template, serve, train, evaluate, export],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)

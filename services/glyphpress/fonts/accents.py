@@ -36,6 +36,15 @@ class Accent(NamedTuple):
     place: Box
 
 
+class Part(NamedTuple):
+    """One of the shapes that a glyph is made of, and how far it is moved."""
+
+    key: str  # a character, or a longer name for a shape that is none
+    outline: Outline
+    x: float = 0
+    y: float = 0
+
+
 def _side(mark: Box, body: Box) -> str:
     over = mark.centre[1] > body.top and abs(mark.centre[0] - body.centre[0]) < body.width / 4
     if over or mark.bottom > body.top - 10:
@@ -70,16 +79,17 @@ def split(accented: Outline, base: Outline, slant: float) -> list[Accent]:
 
 
 def attach(
-    base: Glyph, marks: Sequence[tuple[Outline, Accent]], size: float, slant: float
-) -> Glyph:
-    """A font's own base letter with marks drawn for it, each placed as the skeleton has it."""
+    key: str, base: Glyph, marks: Sequence[tuple[Part, Accent]], size: float, slant: float
+) -> tuple[Glyph, tuple[Part, ...]]:
+    """A font's own base letter with marks for it, each placed as the skeleton has it."""
     letter, before, after = base.outline, 0.0, 0.0
     if any(accent.side == "above" for _, accent in marks):  # in place of any dot
         top = letter.body().box.top
         letter = Outline.join(c for c in letter.contours() if c.box.bottom < top - 20 * size)
-    body, parts = letter.transformed(shear=-slant).box, [letter]
+    body = letter.transformed(shear=-slant).box
+    parts = [Part(key if len(letter) == len(base.outline) else f"dotless {key}", letter)]
     for mark, (_, side, under, place) in marks:
-        own = mark.transformed(shear=-slant).box
+        own = mark.outline.transformed(shear=-slant).box
         if side == "above":
             y = body.top + max(place.bottom - under.top, 45) * size - own.bottom
         elif side == "below":
@@ -90,11 +100,10 @@ def attach(
         if abs(across) > under.width * size / 4:  # towards an edge: keep to that edge
             across += (body.width - under.width * size) / 2 * (1 if across > 0 else -1)
         x = body.centre[0] + across - own.centre[0]
-        parts.append(mark.transformed(shift=(x + slant * y, y)))
+        parts.append(mark._replace(x=round(x + slant * y), y=round(y)))
         if side == "beside":
-            before, after = (
-                0.9 * max(body.left - own.left - x, 0),
-                0.6 * max(own.right + x - body.right, 0),
-            )
-    joined = without_overlaps(Outline.join(parts)).transformed(shift=(round(before), 0))
-    return Glyph(joined, (base.advance or 0) + before + after)
+            before = round(0.9 * max(body.left - own.left - x, 0))
+            after = 0.6 * max(own.right + x - body.right, 0)
+    moved = tuple(part._replace(x=part.x + before) for part in parts)
+    joined = Outline.join(part.outline.transformed(shift=(part.x, part.y)) for part in moved)
+    return Glyph(without_overlaps(joined).rounded(), (base.advance or 0) + before + after), moved

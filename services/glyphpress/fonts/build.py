@@ -16,21 +16,17 @@ from fontTools.ttLib import newTable
 from fontTools.ttLib.tables import _g_l_y_f, ttProgram
 from fontTools.ttLib.tables.O_S_2f_2 import Panose
 
-from glyphpress.fonts.kerning import Kerning
-from glyphpress.fonts.metadata import Metadata, glyph_name, is_monospaced, line_metrics
+from glyphpress.fonts.kerning import Kerning, feature_code
+from glyphpress.fonts.metadata import (
+    Metadata,
+    code_page_bits,
+    glyph_name,
+    is_monospaced,
+    line_metrics,
+)
 from glyphpress.fonts.outline import UNITS_PER_EM, Box, Glyph, OutlinePen
-from glyphpress.fonts.scripts import script_of
 
 Format = Literal["ttf", "otf", "woff2", "ufo"]
-
-_SCRIPT_TAGS = {
-    "latin": "latn",
-    "greek": "grek",
-    "cyrillic": "cyrl",
-    "hangul": "hang",
-    "han": "hani",
-    "kana": "kana",
-}
 
 
 class Encoded(NamedTuple):
@@ -43,7 +39,7 @@ class Encoded(NamedTuple):
     contours: int = 0
 
 
-def _encode(glyph: Glyph, kind: Format) -> Encoded:
+def encode_glyph(glyph: Glyph, kind: Format) -> Encoded:
     advance, outline = round(glyph.advance or 0), glyph.outline
     if kind in ("ttf", "woff2"):
         pen = TTGlyphPen(None)
@@ -66,41 +62,21 @@ def _encode(glyph: Glyph, kind: Format) -> Encoded:
 
 
 def encode(glyphs: Mapping[str, Glyph], kind: Format) -> dict[str, Encoded]:
-    return {char: _encode(glyph, kind) for char, glyph in glyphs.items()}
+    return {char: encode_glyph(glyph, kind) for char, glyph in glyphs.items()}
 
 
 def _notdef(height: float, advance: int) -> Glyph:
     pen = OutlinePen()
     for inset, order in ((0, 1), (advance // 12, -1)):
-        left, right, top = (
-            advance // 8 + inset,
-            advance - advance // 8 - inset,
-            round(height) - inset,
-        )
+        left = advance // 8 + inset
+        right = advance - advance // 8 - inset
+        top = round(height) - inset
         first, *others = [(left, inset), (right, inset), (right, top), (left, top)][::order]
         pen.moveTo(first)
         for point in others:
             pen.lineTo(point)
         pen.closePath()
     return Glyph(pen.outline(), advance)
-
-
-def _features(kerning: Kerning, scripts: set[str]) -> str:
-    """Feature code in which only glyph names and numbers stand."""
-    lines = [
-        f"languagesystem {tag} dflt;"
-        for tag in ["DFLT", *sorted(_SCRIPT_TAGS[s] for s in scripts if s in _SCRIPT_TAGS)]
-    ]
-    lines += [
-        f"@k{ord(key)} = [{' '.join(map(glyph_name, chars))}];"
-        for key, chars in kerning.classes.items()
-    ]
-    lines.append("feature kern { lookup pairs useExtension {")
-    for script in ("latin", "greek", "cyrillic"):  # a table each is far smaller than one for all
-        pairs = [(a, b, v) for (a, b), v in kerning.pairs.items() if script_of(a) == script]
-        lines += [f"pos @k{ord(a)} @k{ord(b)} {value};" for a, b, value in pairs]
-        lines += ["subtable;"] if pairs else []
-    return "\n".join([*lines, "} pairs; } kern;"])
 
 
 class _Font:
@@ -112,15 +88,14 @@ class _Font:
         self.chars, self.kerning, self.about = dict.fromkeys(sorted(glyphs)), kerning, about
         self.monospaced = is_monospaced({char: glyph.advance for char, glyph in glyphs.items()})
         width = glyphs[" "].advance if self.monospaced else 600
-        self.glyphs = {".notdef": _encode(_notdef(about.heights.cap, width), kind)}
+        self.glyphs = {".notdef": encode_glyph(_notdef(about.heights.cap, width), kind)}
         self.glyphs |= {glyph_name(char): glyphs[char] for char in self.chars}
         self.inked = [glyph for glyph in self.glyphs.values() if glyph.box.width]
-        left, bottom, right, top = zip(*(glyph.box for glyph in self.inked), strict=True)
-        self.box = Box(min(left), min(bottom), max(right), max(top))
+        self.box = Box.around(glyph.box for glyph in self.inked)
         self.ascent, self.descent = line_metrics(self.box.top, self.box.bottom, about.heights)
         self.win_ascent = round(max(self.box.top, self.ascent))
         self.win_descent = -round(min(self.box.bottom, self.descent))
-        self.code_pages = about.code_page_bits(self.chars)
+        self.code_pages = code_page_bits(self.chars, about.region)
 
     def _outlines(self, builder: FontBuilder) -> None:
         if not builder.isTTF:
@@ -207,7 +182,9 @@ class _Font:
             isFixedPitch=self.monospaced,
         )
         if self.kerning.pairs:
-            builder.addOpenTypeFeatures(_features(self.kerning, set(map(script_of, self.chars))))
+            builder.addOpenTypeFeatures(
+                feature_code(self.kerning, {char: glyph_name(char) for char in self.chars})
+            )
         builder.font.flavor = "woff2" if kind == "woff2" else None
         builder.save(file := io.BytesIO())
         return file.getvalue()

@@ -16,8 +16,10 @@ class FontError(ValueError):
     """Why a file cannot be read as a font."""
 
 
-def _unpack(data: bytes) -> bytes:
-    """The plain font inside a web font."""
+def unpack(data: bytes) -> bytes:
+    """The plain font inside a web font; any other file as it is."""
+    if not data.startswith(b"wOF"):
+        return data
     from fontTools.ttLib.sfnt import SFNTReader, SFNTWriter
 
     if len(data) < 20 or struct.unpack_from(">I", data, 8)[0] > len(data):
@@ -72,9 +74,7 @@ class FontFile:
     ) -> "FontFile":
         if not data.startswith(SIGNATURES):
             raise FontError("not a TTF, OTF, TTC, WOFF or WOFF2 font")
-        if data.startswith(b"wOF"):
-            data = _unpack(data)
-        _check_whole(data, index)
+        _check_whole(data := unpack(data), index)
         return cls(hb.Face(data, index), axes)
 
     def characters(self) -> list[str]:
@@ -86,6 +86,17 @@ class FontFile:
     def advance(self, char: str) -> float | None:
         index = self._font.get_nominal_glyph(ord(char))
         return self._font.get_glyph_h_advance(index) * self._scale if index else None
+
+    def kerning(self, first: str, second: str) -> float:
+        """In the font's own units."""
+        buffer = hb.Buffer()
+        buffer.add_str(first + second)
+        buffer.guess_segment_properties()
+        hb.shape(self._font, buffer, {"liga": False, "clig": False, "calt": False})
+        placed = zip(buffer.glyph_infos, buffer.glyph_positions, strict=True)
+        return float(
+            sum(at.x_advance - self._font.get_glyph_h_advance(g.codepoint) for g, at in placed)
+        )
 
     def glyph(self, char: str) -> Glyph | None:
         """The character's glyph, unless the font lacks it or maps it to one without ink."""

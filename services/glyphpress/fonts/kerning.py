@@ -1,7 +1,7 @@
 """Kerning for the alphabets, from the shapes of the glyphs' sides."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,14 @@ from glyphpress.fonts.outline import Array, Glyph
 from glyphpress.fonts.scripts import is_square, script_of
 
 _PUNCTUATION = ".,:;'\"‘’“”-–/()"
+_SCRIPT_TAGS = {
+    "latin": "latn",
+    "greek": "grek",
+    "cyrillic": "cyrl",
+    "hangul": "hang",
+    "han": "hani",
+    "kana": "kana",
+}
 _ROW, _BOTTOM, _ROWS = 25, -400, 60  # the rows at which sides are measured
 _COLUMN = 8
 _SLOPE = 2.0  # ink above or below a row is this much further away for each unit of height
@@ -20,7 +28,35 @@ _SHARE = 0.44  # of a pair's spare room, which kerning takes out
 
 class Kerning(NamedTuple):
     classes: dict[str, list[str]]  # characters that are kerned alike, by the first of them
-    pairs: dict[tuple[str, str], int]
+    pairs: dict[tuple[str, str], int]  # of classes
+
+    def expanded(self) -> Iterator[tuple[str, str, int]]:
+        for (a, b), value in self.pairs.items():
+            yield from ((x, y, value) for x in self.classes[a] for y in self.classes[b])
+
+
+def is_topped(char: str) -> bool:
+    """Whether a small letter has a mark above, which keeps it from under a T."""
+    return char.islower() and 230 in map(unicodedata.combining, unicodedata.normalize("NFD", char))
+
+
+def script_tags(chars: Iterable[str]) -> set[str]:
+    return {_SCRIPT_TAGS[script] for script in map(script_of, chars) if script in _SCRIPT_TAGS}
+
+
+def feature_code(kerning: Kerning, names: Mapping[str, str]) -> str:
+    """One kerning lookup for a font with these characters and glyph names."""
+    pairs = [(a, b, value) for (a, b), value in kerning.pairs.items()]
+    lines = [f"languagesystem {tag} dflt;" for tag in ["DFLT", *sorted(script_tags(names))]]
+    for key, chars in kerning.classes.items():
+        lines.append(f"@k{ord(key)} = [{' '.join(chr(92) + names[char] for char in chars)}];")
+    lines.append("feature kern { lookup pairs useExtension {")
+    for script in ("latin", "greek", "cyrillic"):  # a table each is far smaller than one for all
+        if own := [
+            f"pos @k{ord(a)} @k{ord(b)} {v};" for a, b, v in pairs if script_of(a) == script
+        ]:
+            lines += [*own, "subtable;"]
+    return "\n".join([*lines, "} pairs; } kern;"])
 
 
 def _sides(glyph: Glyph, slant: float) -> Array:
@@ -36,20 +72,24 @@ def _sides(glyph: Glyph, slant: float) -> Array:
     return np.asarray((sides[:, None] + _SLOPE * np.abs(rows[:, None] - rows)).min(2))
 
 
-def kern(glyphs: Mapping[str, Glyph], size: float, slant: float) -> Kerning:
-    """Pairs whose sides leave room that two stems would not are drawn together."""
-    members: dict[tuple[str, bool], list[str]] = {}
+def measure(
+    glyphs: Mapping[str, Glyph], size: float, slant: float, apart: Container[str] = ()
+) -> Kerning:
+    """Pairs whose sides leave room that two stems would not are drawn together.
+
+    Every pair that may meet is listed, most with 0. No class mixes glyphs `apart` with others.
+    """
+    members: dict[tuple[str, bool, bool], list[str]] = {}
     for char, glyph in sorted(glyphs.items()):
         if (
             glyph.outline.has_ink
             and not is_square(char)
             and (char.isalpha() or char in _PUNCTUATION)
         ):
-            marks = unicodedata.normalize("NFD", char)[1:]
-            topped = char.islower() and any(unicodedata.combining(mark) == 230 for mark in marks)
             base = glyphs.get(base_of(char))
             own = base is None or base.advance != glyph.advance
-            members.setdefault((char if own else base_of(char), topped), []).append(char)
+            key = char if own else base_of(char), is_topped(char), char in apart
+            members.setdefault(key, []).append(char)
     classes = {chars[0]: chars for chars in members.values()}
     if not classes:
         return Kerning({}, {})
@@ -68,5 +108,11 @@ def kern(glyphs: Mapping[str, Glyph], size: float, slant: float) -> Kerning:
     scripts = np.array([script_of(char) if char.isalpha() else "" for char in names])
     letter = scripts != ""
     together = (letter[:, None] != letter) | ((scripts[:, None] == scripts) & letter)
-    kept = np.argwhere(together & (values <= -18 * size)).tolist()
-    return Kerning(classes, {(names[a], names[b]): 5 * round(values[a, b] / 5) for a, b in kept})
+    rounded = np.where(values <= -18 * size, 5 * np.rint(values / 5), 0).astype(int).tolist()
+    meeting = np.argwhere(together).tolist()
+    return Kerning(classes, {(names[a], names[b]): rounded[a][b] for a, b in meeting})
+
+
+def kern(glyphs: Mapping[str, Glyph], size: float, slant: float) -> Kerning:
+    classes, pairs = measure(glyphs, size, slant)
+    return Kerning(classes, {pair: value for pair, value in pairs.items() if value})

@@ -40,18 +40,19 @@ class Metadata:
     def licence(self) -> str:
         return "\n\n".join(dict.fromkeys(text for _, text in self.notices if text))
 
-    def code_page_bits(self, chars: Collection[str]) -> list[int]:
-        """Set by hand: fontTools gives the common Hangul syllables and most Han no bit."""
-        bits = {bit for bit, char in _CODE_PAGES.items() if char in chars}
-        scripts = Counter(map(script_of, chars))
-        bits |= {19} if scripts["hangul"] else set()
-        bits |= {21} if scripts["hangul"] >= 11172 else set()
-        bits |= {17} if scripts["kana"] else set()
-        if scripts["han"]:
-            sets = {18: "gb2312", 20: "big5", 17: "jis"}
-            bits |= {bit for bit, name in sets.items() if all(c in chars for c in charset(name))}
-            bits.add(_REGION_BITS[self.region])
-        return sorted(bits | {0} if "a" in chars or not bits else bits)
+
+def code_page_bits(chars: Collection[str], region: str) -> list[int]:
+    """Set by hand: fontTools gives the common Hangul syllables and most Han no bit."""
+    bits = {bit for bit, char in _CODE_PAGES.items() if char in chars}
+    scripts = Counter(map(script_of, chars))
+    bits |= {19} if scripts["hangul"] else set()
+    bits |= {21} if scripts["hangul"] >= 11172 else set()
+    bits |= {17} if scripts["kana"] else set()
+    if scripts["han"]:
+        sets = {18: "gb2312", 20: "big5", 17: "jis"}
+        bits |= {bit for bit, name in sets.items() if all(c in chars for c in charset(name))}
+        bits.add(_REGION_BITS[region])
+    return sorted(bits | {0} if "a" in chars or not bits else bits)
 
 
 def glyph_name(char: str) -> str:

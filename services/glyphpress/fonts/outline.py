@@ -28,6 +28,11 @@ class Box(NamedTuple):
     right: float
     top: float
 
+    @staticmethod
+    def around(boxes: Iterable[Box]) -> Box:
+        left, bottom, right, top = zip(*boxes, strict=True)
+        return Box(min(left), min(bottom), max(right), max(top))
+
     @property
     def width(self) -> float:
         return self.right - self.left
@@ -211,6 +216,8 @@ class OutlinePen:
             del self._points[self._start :], self._tags[self._start :]
         elif self._points[-1] != self._points[self._start]:
             self.lineTo(self._points[self._start])
+
+    endPath = closePath
 
     def outline(self) -> Outline:
         return Outline(

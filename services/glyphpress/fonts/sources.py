@@ -18,8 +18,8 @@ _SERIF = "fontpkg_noto_serif", "files/NotoSerif[wdth,wght].ttf"
 _SERIF_ITALIC = "fontpkg_noto_serif", "files/NotoSerif-Italic[wdth,wght].ttf"
 ITALIC_SLANT = 0.2126
 
-LICENCE = (
-    "This font derives from Noto fonts, and is licensed as they are under the SIL Open Font "
+_LICENCE = (
+    "The glyphs derived from Noto fonts are licensed, as those are, under the SIL Open Font "
     "License, Version 1.1, which is available with a FAQ at https://openfontlicense.org"
 )
 
@@ -37,6 +37,11 @@ class Source:
     @property
     def font(self) -> FontFile:
         return _open(self.file, self.face, self.weight)
+
+    @property
+    def notice(self) -> tuple[str, str]:
+        """Its name and copyright, and its licence."""
+        return f"{self.font.name(1)}, {self.font.name(0)}", _LICENCE
 
     @property
     def slant(self) -> float:

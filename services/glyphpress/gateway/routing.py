@@ -21,26 +21,28 @@ def _forward(channel: grpc.aio.Channel, method: MethodDescriptor) -> Callable[[A
         response_deserializer=GetMessageClass(method.output_type).FromString,
     )
 
-    async def reply(request: Any) -> Any:
-        if not method.client_streaming:
-            return await start(request)
-        call = start()  # given the stream itself, gRPC would swallow an error in reading it
+    @contextlib.asynccontextmanager
+    async def calling(request: Any) -> AsyncIterator[Any]:
+        # Given a stream of requests itself, gRPC would swallow an error in reading it.
+        call = start() if method.client_streaming else start(request)
         try:
-            with contextlib.suppress(asyncio.InvalidStateError):  # upstream has answered already
-                async for message in request:
-                    await call.write(message)
-                await call.done_writing()
-            return await call
+            if method.client_streaming:
+                with contextlib.suppress(asyncio.InvalidStateError):  # upstream has answered
+                    async for message in request:
+                        await call.write(message)
+                    await call.done_writing()
+            yield call
         finally:
             call.cancel()
 
+    async def reply(request: Any) -> Any:
+        async with calling(request) as call:
+            return await call
+
     async def replies(request: Any) -> AsyncIterator[Any]:
-        call = start(request)
-        try:
+        async with calling(request) as call:
             async for message in call:
                 yield message
-        finally:
-            call.cancel()
 
     return replies if method.server_streaming else reply
 

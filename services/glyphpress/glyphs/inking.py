@@ -76,10 +76,8 @@ def _bridges(solid: Array, spine: Array) -> Array:
     """The stretches of centre line that would join two pieces of ink, or stand for a lost one."""
     labels, gaps = label_pieces(solid)[0].astype(np.float32), label_pieces(spine & ~solid)[0]
     square = np.ones((5, 5), np.uint8)
-    highest, lowest = (
-        cv2.dilate(labels, square),
-        cv2.erode(np.where(solid, labels, np.float32(1e6)), square),
-    )
+    highest = cv2.dilate(labels, square)
+    lowest = cv2.erode(np.where(solid, labels, np.float32(1e6)), square)
     wanted = np.zeros(int(gaps.max()) + 1, bool)
     for gap in range(1, len(wanted)):
         inside = gaps == gap

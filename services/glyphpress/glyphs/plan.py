@@ -35,6 +35,7 @@ class Drawn(NamedTuple):
     glyph: Glyph
     confidence: float
     given: bool = False
+    parts: tuple[accents.Part, ...] = ()  # if it is made of other glyphs
 
 
 class Recipe(NamedTuple):
@@ -50,17 +51,20 @@ class Plan:
     pieces: dict[str, Piece] = field(default_factory=dict)
     given: dict[str, Glyph] = field(default_factory=dict)
     recipes: dict[str, Recipe] = field(default_factory=dict)
-    notices: list[tuple[str, str]] = field(default_factory=list)
+    source_notices: list[tuple[str, str]] = field(default_factory=list)
 
 
 class _Planner:
     def __init__(self, style: Style, region: str) -> None:
-        self.style, self.region, self.shelf = (
-            style,
-            sources.REGIONS.index(region),
-            styles.Shelf(style),
-        )
+        self.style = style
+        self.region = sources.REGIONS.index(region)
+        self.shelf = styles.Shelf(style)
         self.stored = {glyph.character: glyph for glyph in style.given}
+        self.marked: dict[tuple[str, bool], list[str]] = {}
+        for char in self.stored:
+            if char != accents.base_of(char) in self.stored and not is_square(char):
+                key = unicodedata.normalize("NFD", char)[1:], char.islower()
+                self.marked.setdefault(key, []).append(char)
         self.ranking = np.reshape(style.ranking, (-1, spec.SKELETONS))
         voice = style.alphabetic
         self.plan = Plan(voice.size, voice.slant, voice.pitch_units.get("latin"))
@@ -86,10 +90,8 @@ class _Planner:
             return Piece(char, char, source, own, pitch=pitch)
         if not (skeleton := self.shelf.skeleton(char, source)):
             return None
-        lines, font = (
-            heights.edges(char, skeleton.outline, self.shelf.heights(source)),
-            styles.heights_of(self.style),
-        )
+        lines = heights.edges(char, skeleton.outline, self.shelf.heights(source))
+        font = styles.heights_of(self.style)
         bottom, top = (edge and edge.height(font, self.plan.size) for edge in lines)
         return Piece(char, char, source, skeleton, bottom, top, self.plan.pitch)
 
@@ -105,6 +107,22 @@ class _Planner:
         if (source := self._source(char)) is not None and (piece := self._piece(char, source)):
             plan.pieces[char] = piece  # for a picture, this finds its side bearings
         return char if char in plan.pieces or char in plan.given else None
+
+    def _own_mark(self, char: str, side: str) -> str | None:
+        """Take the character's marks from a given letter that has the same, if there is one."""
+        marks = unicodedata.normalize("NFD", char)[1:]
+        name = f"{marks} {side} {char.islower()}"
+        for other in (
+            () if name in self.plan.given else self.marked.get((marks, char.islower()), ())
+        ):
+            whole, bare = (
+                styles.load(self.stored[c]).outline for c in (other, accents.base_of(other))
+            )
+            found = accents.split(whole, bare, self.plan.slant)
+            if [accent.side for accent in found] == [side]:
+                self.plan.given[name] = Glyph(found[0].marks, 0)
+                break
+        return name if name in self.plan.given else None
 
     def _accented(self, char: str) -> Recipe | None:
         base = accents.base_of(char)
@@ -122,6 +140,9 @@ class _Planner:
             return None
         marks = []
         for accent in found:  # marks of one shape are drawn once, so that they are alike
+            if len(found) == 1 and (name := self._own_mark(char, accent.side)):
+                marks.append((name, accent))
+                continue
             box = accent.marks.box
             shape = np.diff(accent.marks.points, axis=0).round().astype(int)
             name = hashlib.sha256(shape.tobytes()).hexdigest()[:12]
@@ -153,8 +174,9 @@ def plan(style: Style, chars: str, region: str) -> Plan:
     made = planner.plan
     if not planner.shelf.own:
         used = {sources.sources_for(piece.char)[piece.source] for piece in made.pieces.values()}
-        made.notices = sorted({(source.font.name(0), sources.LICENCE) for source in used})
-    made.notices += [(notice.copyright, notice.licence) for notice in style.notices]
+        made.source_notices = sorted({source.notice for source in used})
+    elif made.pieces:
+        made.source_notices = [(style.source_notice.copyright, style.source_notice.licence)]
     return made
 
 
@@ -177,15 +199,22 @@ def compose(plan: Plan, drawn: Mapping[str, Drawn]) -> dict[str, Drawn]:
     """The glyph of each character that could be made, in whole units."""
     made = {}
     for char, recipe in plan.recipes.items():
-        base = _whole(plan, drawn, recipe.base)
-        if base is None or any(name not in drawn for name, _ in recipe.marks):
+        keys = [recipe.base, *(name for name, _ in recipe.marks)]
+        found = [one for key in keys if (one := _whole(plan, drawn, key))]
+        if len(found) < len(keys):
             continue
-        glyph, confidence = base.glyph, base.confidence
+        glyph, parts = found[0].glyph, tuple[accents.Part, ...]()
         if recipe.marks:
-            marks = [(drawn[name].glyph.outline, accent) for name, accent in recipe.marks]
-            glyph = accents.attach(glyph, marks, plan.size, plan.slant)
-            glyph = Glyph(glyph.outline.rounded(), plan.pitch or glyph.advance)
-            confidence = min(confidence, *(drawn[name].confidence for name, _ in recipe.marks))
-        glyph = Glyph(glyph.outline, round(glyph.advance or 0))
-        made[char] = Drawn(glyph, confidence, base.given and recipe.base == char)
+            marks = [
+                (accents.Part(name, mark.glyph.outline), accent)
+                for (name, accent), mark in zip(recipe.marks, found[1:], strict=True)
+            ]
+            glyph, parts = accents.attach(recipe.base, glyph, marks, plan.size, plan.slant)
+            glyph = Glyph(glyph.outline, plan.pitch or glyph.advance)
+        elif recipe.base != char:
+            parts = (accents.Part(recipe.base, glyph.outline),)
+        confidence, given = min(one.confidence for one in found), found[0].given and not parts
+        made[char] = Drawn(
+            Glyph(glyph.outline, round(glyph.advance or 0)), confidence, given, parts
+        )
     return made

@@ -76,10 +76,8 @@ class Given:
             with blamed(f"references.files[{index}]", file):
                 self._add(index, file)
         if self._grids:
-            index, order = (
-                self._grids[0][0],
-                filter(is_visible, charsets.compose(references.characters)),
-            )
+            index = self._grids[0][0]
+            order = filter(is_visible, charsets.compose(references.characters))
             with blamed(f"references.files[{index}]", self._files[index]):
                 self._keep(read_grids([page for _, page in self._grids], "".join(order)))
             self.listed = "".join(

@@ -1,15 +1,15 @@
 """The glyph service's calls: read, draw, assemble."""
 
 import unicodedata
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import aclosing
 
 from glyphpress.errors import InvalidInputError
 from glyphpress.fonts import build, specimen
-from glyphpress.fonts.kerning import Kerning, kern
+from glyphpress.fonts.kerning import kern
 from glyphpress.fonts.metadata import Metadata
 from glyphpress.fonts.scripts import is_square
-from glyphpress.glyphs import plan, repertoire
+from glyphpress.glyphs import extension, plan, repertoire, upload
 from glyphpress.glyphs.hand import Hand, batched, spread
 from glyphpress.glyphs.inking import DOUBT
 from glyphpress.glyphs.plan import Drawn
@@ -50,10 +50,6 @@ def _missing(chars: str, made: Mapping[str, Drawn]) -> str:
     return "".join(char for char in chars if char not in made)
 
 
-def _progress(stage: str, done: int, total: int) -> pb.GenerateFontResponse:
-    return pb.GenerateFontResponse(progress=pb.Progress(stage=stage, done=done, total=total))
-
-
 def _describe(
     planned: plan.Plan, drawn: Mapping[str, Drawn], chars: str, height: int
 ) -> pb.GenerateGlyphsResponse:
@@ -67,47 +63,32 @@ def _describe(
             confidence=confidence,
             given=given,
         )
-        for char, (glyph, confidence, given) in made.items()
+        for char, (glyph, confidence, given, _) in made.items()
     ]
     return pb.GenerateGlyphsResponse(
         glyphs=glyphs, doubtful=_doubtful(made), missing=_missing(chars, made)
     )
 
 
-async def _gather_upload(
-    parts: AsyncIterator[pb.ReadReferencesRequest],
-) -> pb.ReadReferencesRequest:
-    whole, size = pb.ReadReferencesRequest(), 0
-    references, contents = whole.references, list[list[bytes]]()
-    source: list[bytes] = []
-    async for part in parts:
-        if (size := size + part.ByteSize()) > limits.MAX_UPLOAD_BYTES:
-            raise InvalidInputError(
-                "references", f"the limit is {limits.MAX_UPLOAD_BYTES:,} bytes in all"
-            )
-        for file in part.references.files:
-            if not file.continues:
-                if len(contents) == limits.MAX_REFERENCES:
-                    raise InvalidInputError(
-                        "references.files", f"the limit is {limits.MAX_REFERENCES:,} files"
-                    )
-                references.files.append(file)
-                contents.append([])
-            elif not contents:
-                raise InvalidInputError("references.files", "the first file continues nothing")
-            contents[-1].append(file.data)
-        if part.references.HasField("source"):
-            if not part.references.source.continues:
-                references.source.CopyFrom(part.references.source)
-                source.clear()
-            source.append(part.references.source.data)
-        references.characters = part.references.characters or references.characters
-        whole.repertoire.MergeFrom(part.repertoire)
-    for file, chunks in zip(references.files, contents, strict=True):
-        file.data = b"".join(chunks)
-    if source:
-        references.source.data = b"".join(source)
-    return whole
+def _format(number: int) -> build.Format:
+    if number not in _FORMATS:
+        raise InvalidInputError("format", f"there is no format {number}")
+    return _FORMATS[number]
+
+
+def _summary(chars: str, made: Mapping[str, Drawn], file: bytes) -> pb.FontSummary:
+    return pb.FontSummary(
+        character_count=len(made),
+        size_bytes=len(file),
+        given="".join(char for char, one in made.items() if one.given),
+        doubtful=_doubtful(made),
+        missing=_missing(chars, made),
+        confidences={char: one.confidence for char, one in made.items()},
+    )
+
+
+def _chunks(file: bytes) -> Iterator[bytes]:
+    return (file[at : at + limits.CHUNK_BYTES] for at in range(0, len(file), limits.CHUNK_BYTES))
 
 
 class GlyphService:
@@ -119,6 +100,7 @@ class GlyphService:
             "GenerateGlyphs": self.generate_glyphs,
             "GenerateFont": self.generate_font,
             "ReadReferences": self.read_references,
+            "ExtendFont": self.extend_font,
             "CreateTemplate": self.create_template,
         }
 
@@ -134,10 +116,9 @@ class GlyphService:
     async def read_references(
         self, parts: AsyncIterator[pb.ReadReferencesRequest]
     ) -> pb.ReadReferencesResponse:
-        request = await _gather_upload(parts)
-        style = (
-            await Hand.read(*self._parts, request.references, repertoire.expand(request.repertoire))
-        ).style
+        request = await upload.gather(parts, pb.ReadReferencesRequest())
+        wanted = repertoire.expand(request.repertoire)
+        style = (await Hand.read(*self._parts, request.references, wanted)).style
         if (size := style.ByteSize()) > limits.MAX_STYLE_BYTES:
             cause = (
                 f"the outlines to keep take {size:,} bytes, and the limit is "
@@ -177,69 +158,90 @@ class GlyphService:
             )
         return response
 
+    async def _draw(
+        self, hand: Hand, planned: plan.Plan, seed: int, made: dict[str, Drawn]
+    ) -> AsyncGenerator[pb.Progress, None]:
+        """Fill `made` with a plan's glyphs, reporting on the way."""
+        drawn: dict[str, Drawn] = {}
+        done, total = 0, len(planned.pieces)
+        yield pb.Progress(stage="drawing", total=total)
+        async with aclosing(hand.draw(list(planned.pieces.values()), seed)) as results:
+            async for tried, run in results:
+                drawn |= run
+                yield pb.Progress(stage="drawing", done=(done := done + tried), total=total)
+        made |= await self._workers.run(plan.compose, planned, drawn)
+        if not any(len(one.glyph.outline) for one in made.values()):
+            cause = "none of its characters can be drawn; give a source font that has them"
+            raise InvalidInputError("repertoire", cause)
+
     async def generate_font(
         self, request: pb.GenerateFontRequest
     ) -> AsyncIterator[pb.GenerateFontResponse]:
-        if not (kind := _FORMATS.get(request.format)):
-            raise InvalidInputError("format", f"there is no format {request.format}")
-        family, chars = _family_name(request.family_name), repertoire.expand(request.repertoire)
+        kind, family = _format(request.format), _family_name(request.family_name)
+        chars, names = repertoire.expand(request.repertoire), request.repertoire.charsets
         hand = await self._hand(request, chars)
-        style, names = hand.style, request.repertoire.charsets
+        style, made = hand.style, dict[str, Drawn]()
         if not chars:
             names = style.charsets
-            chars = "".join(
-                [*map(charsets.charset, names), *(glyph.character for glyph in style.given)]
-            )
-        chars, region = (
-            "".join(dict.fromkeys(f" {chars}\u00a0")),
-            repertoire.region(names, style.region),
-        )
+            chars = "".join([*map(charsets.charset, names), *(g.character for g in style.given)])
+        chars = "".join(dict.fromkeys(f" {chars}\u00a0"))
+        region = repertoire.region(names, style.region)
         planned = await self._workers.run(plan.plan, style, chars, region)
-
-        drawn: dict[str, Drawn] = {}
-        done, total = 0, len(planned.pieces)
-        yield _progress("drawing", done, total)
-        async with aclosing(hand.draw(list(planned.pieces.values()), request.seed)) as results:
-            async for tried, run in results:
-                drawn |= run
-                yield _progress("drawing", done := done + tried, total)
-        made = await self._workers.run(plan.compose, planned, drawn)
-        if not any(len(one.glyph.outline) for one in made.values()):
-            raise InvalidInputError(
-                "repertoire",
-                "none of its characters can be drawn; give a source font that has them",
-            )
+        async with aclosing(self._draw(hand, planned, request.seed, made)) as steps:
+            async for progress in steps:
+                yield pb.GenerateFontResponse(progress=progress)
 
         glyphs = {char: one.glyph for char, one in made.items()}
-        letters = (
-            {} if planned.pitch else {c: glyph for c, glyph in glyphs.items() if not is_square(c)}
-        )
-        kerning: Kerning = await self._workers.run(kern, letters, planned.size, planned.slant)
+        letters = {c: glyph for c, glyph in glyphs.items() if not (planned.pitch or is_square(c))}
+        kerning = await self._workers.run(kern, letters, planned.size, planned.slant)
 
         async def encode(run: Sequence[str]) -> dict[str, build.Encoded]:
             return await self._workers.run(build.encode, {char: glyphs[char] for char in run}, kind)
 
         encoded: dict[str, build.Encoded] = {}
-        async with aclosing(
-            spread(encode, batched(list(glyphs), 128), self._workers.count + 1)
-        ) as parts:
+        runs = batched(list(glyphs), 128)
+        async with aclosing(spread(encode, runs, self._workers.count + 1)) as parts:
             async for part in parts:
                 encoded |= part
-                yield _progress("assembling", len(encoded), len(glyphs))
-        about = Metadata(family, heights_of(style), region, planned.notices)
+                progress = pb.Progress(stage="assembling", done=len(encoded), total=len(glyphs))
+                yield pb.GenerateFontResponse(progress=progress)
+        notices = [*planned.source_notices, *((n.copyright, n.licence) for n in style.notices)]
+        about = Metadata(family, heights_of(style), region, notices)
         file = await self._workers.run(build.assemble, encoded, kerning, about, kind)
-        for start in range(0, len(file), limits.CHUNK_BYTES):
-            yield pb.GenerateFontResponse(chunk=file[start : start + limits.CHUNK_BYTES])
-        summary = pb.FontSummary(
-            character_count=len(made),
-            size_bytes=len(file),
-            given="".join(char for char, one in made.items() if one.given),
-            doubtful=_doubtful(made),
-            missing=_missing(chars, made),
-            confidences={char: one.confidence for char, one in made.items()},
-        )
+        for chunk in _chunks(file):
+            yield pb.GenerateFontResponse(chunk=chunk)
+        summary = _summary(chars, made, file)
         if request.specimen:
+            shown, paragraphs = specimen.subset(glyphs)
             summary.specimen_png = await self._workers.run(
-                specimen.specimen, *specimen.subset(glyphs), kerning
+                specimen.specimen, shown, paragraphs, kerning
             )
         yield pb.GenerateFontResponse(summary=summary)
+
+    async def extend_font(
+        self, parts: AsyncIterator[pb.ExtendFontRequest]
+    ) -> AsyncIterator[pb.ExtendFontResponse]:
+        request = await upload.gather(parts, pb.ExtendFontRequest())
+        kind, wanted = _format(request.format), repertoire.expand(request.repertoire)
+        if len(files := request.references.files) != 1:
+            raise InvalidInputError(
+                "references.files", f"{len(files)} files; give the one to extend"
+            )
+        host = await self._workers.run(extension.open_host, files[0], wanted, kind)
+        if not host.lacking:
+            raise InvalidInputError("repertoire", "the font lacks none of its characters")
+        files[0].CopyFrom(host.reference)
+        hand = await Hand.read(*self._parts, request.references, host.letters + host.lacking)
+        region = repertoire.region(request.repertoire.charsets, hand.style.region)
+        made = dict[str, Drawn]()
+        planned = await self._workers.run(plan.plan, hand.style, host.lacking, region)
+        async with aclosing(self._draw(hand, planned, request.seed, made)) as steps:
+            async for progress in steps:
+                yield pb.ExtendFontResponse(progress=progress)
+        yield pb.ExtendFontResponse(progress=pb.Progress(stage="assembling", total=len(made)))
+        file = await self._workers.run(extension.graft, host, planned, made, region, kind)
+        for chunk in _chunks(file):
+            yield pb.ExtendFontResponse(chunk=chunk)
+        summary = _summary(host.lacking, made, file)
+        summary.notice = extension.notice(planned)
+        yield pb.ExtendFontResponse(summary=summary)

@@ -135,7 +135,7 @@ def _voice(samples: Sequence[Sample], square: bool) -> Voice:
 
 def _notice(font: FontFile) -> Notice:
     return Notice(
-        copyright=font.name(0)[:500],
+        copyright=f"{font.name(1)[:80]}, {font.name(0)[:500]}".strip(", "),
         licence=f"{font.name(13)[:1500]} {font.name(14)[:200]}".strip(),
     )
 
@@ -149,7 +149,7 @@ def _add_source(style: Style, references: References, chars: str) -> None:
         if not glyphs:
             raise FontError("the font has none of the characters asked for")
     style.source.extend(styles.store(glyphs))
-    style.notices.append(_notice(font))
+    style.source_notice.CopyFrom(_notice(font))
 
 
 def read(references: References, wanted: str) -> tuple[Style, dict[bool, View], Array]:
@@ -171,6 +171,8 @@ def read(references: References, wanted: str) -> tuple[Style, dict[bool, View], 
     for kind in (False, True):
         voice = _voice([samples[i] for i in styles.studied_by(chars, kind)], kind)
         styles.voice_of(style, kind).CopyFrom(voice)
+    if not square and (cell := style.alphabetic.pitch_units.get("latin")):  # as in a terminal
+        style.square.pitch_units.update(dict.fromkeys(("hangul", "han", "kana"), 2 * cell))
     size = style.alphabetic.size
     lines = [
         (
@@ -221,12 +223,7 @@ def reopen(style: Style, weights_hash: str) -> dict[bool, View]:
     styles.check(style, weights_hash)
     shelf, stored = styles.Shelf(style), {glyph.character: glyph for glyph in style.given}
     samples = [
-        Sample(
-            study.character,
-            styles.load(stored[study.character]),
-            study.skeleton,
-            skeleton,
-        )
+        Sample(study.character, styles.load(stored[study.character]), study.skeleton, skeleton)
         for study in style.studies
         if (skeleton := shelf.skeleton(study.character, study.skeleton))
     ]

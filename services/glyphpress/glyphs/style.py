@@ -138,7 +138,10 @@ def check(style: Style, weights_hash: str) -> None:
         "region": style.region in sources.REGIONS,
         "charsets": set(style.charsets) <= set(charsets.NAMES),
         "given": all(map(_is_sound, [*style.given, *style.source])),
-        "notices": sum(len(notice.copyright) + len(notice.licence) for notice in style.notices)
+        "notices": sum(
+            len(notice.copyright) + len(notice.licence)
+            for notice in [*style.notices, style.source_notice]
+        )
         < 16_000,
     }
     if all(sound.values()):

@@ -238,10 +238,8 @@ class Encoder(nn.Module):
         own, skeleton = self.net.experts(pictures), self.net.experts(bones)
         reading = self.net.read(pictures, own, bones, skeleton, placements.flatten(0, 1))
         code = torch.unflatten(reading.vectors, 0, shape).mean(1)
-        coarse, fine = (
-            torch.unflatten(reading.coarse, 0, shape),
-            torch.unflatten(reading.fine, 0, shape),
-        )
+        coarse = torch.unflatten(reading.coarse, 0, shape)
+        fine = torch.unflatten(reading.fine, 0, shape)
         return code, self.net.rank(code).log_softmax(-1), coarse.half(), fine.half()
 
 

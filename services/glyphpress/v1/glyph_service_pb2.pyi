@@ -139,7 +139,7 @@ class Reference(_message.Message):
     face_index: _builtins.int
     """Which face of a collection to read, from 0."""
     continues: _builtins.bool
-    """In ReadReferences: `data` is the next chunk of the file before, and all else is ignored."""
+    """In a stream of requests: `data` is the next chunk of the file before, and all else is ignored."""
     @_builtins.property
     def axes(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """Where to read a variable font, such as {"wght": 700}. Other axes stay at their defaults."""
@@ -567,8 +567,9 @@ class FontSummary(_message.Message):
     MISSING_FIELD_NUMBER: _builtins.int
     SPECIMEN_PNG_FIELD_NUMBER: _builtins.int
     CONFIDENCES_FIELD_NUMBER: _builtins.int
+    NOTICE_FIELD_NUMBER: _builtins.int
     character_count: _builtins.int
-    """How many characters the font maps."""
+    """How many characters the font maps; in ExtendFont, how many were added."""
     size_bytes: _builtins.int
     """The length of the file."""
     given: _builtins.str
@@ -579,6 +580,8 @@ class FontSummary(_message.Message):
     """Characters that could not be drawn, and are not in the font."""
     specimen_png: _builtins.bytes
     """A PNG of text set in the font, if one was asked for."""
+    notice: _builtins.str
+    """In ExtendFont: which font the added glyphs derive from, and under what licence."""
     @_builtins.property
     def confidences(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """Each character's confidence, as in `Glyph`."""
@@ -593,10 +596,11 @@ class FontSummary(_message.Message):
         missing: _builtins.str = ...,
         specimen_png: _builtins.bytes = ...,
         confidences: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        notice: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["character_count", b"character_count", "confidences", b"confidences", "doubtful", b"doubtful", "given", b"given", "missing", b"missing", "size_bytes", b"size_bytes", "specimen_png", b"specimen_png"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["character_count", b"character_count", "confidences", b"confidences", "doubtful", b"doubtful", "given", b"given", "missing", b"missing", "notice", b"notice", "size_bytes", b"size_bytes", "specimen_png", b"specimen_png"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -657,3 +661,79 @@ class CreateTemplateResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CreateTemplateResponse: _TypeAlias = CreateTemplateResponse  # noqa: Y015
+
+@_typing.final
+class ExtendFontRequest(_message.Message):
+    """One part of an upload. The parts are merged in order."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REFERENCES_FIELD_NUMBER: _builtins.int
+    REPERTOIRE_FIELD_NUMBER: _builtins.int
+    FORMAT_FIELD_NUMBER: _builtins.int
+    SEED_FIELD_NUMBER: _builtins.int
+    format: Global___FontFormat.ValueType
+    """The font's own kind, or WOFF2 for one that is not a UFO."""
+    seed: _builtins.int
+    """Varies the drawing slightly."""
+    @_builtins.property
+    def references(self) -> Global___References:
+        """Exactly one file: a TrueType or CFF font, or a zipped UFO. A variable font needs `axes`, and
+        becomes that static instance.
+        """
+
+    @_builtins.property
+    def repertoire(self) -> Global___Repertoire:
+        """The characters that it should have; not empty."""
+
+    def __init__(
+        self,
+        *,
+        references: Global___References | None = ...,
+        repertoire: Global___Repertoire | None = ...,
+        format: Global___FontFormat.ValueType = ...,
+        seed: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["references", b"references", "repertoire", b"repertoire"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "references", b"references", "repertoire", b"repertoire", "seed", b"seed"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExtendFontRequest: _TypeAlias = ExtendFontRequest  # noqa: Y015
+
+@_typing.final
+class ExtendFontResponse(_message.Message):
+    """One event of a font's extending."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROGRESS_FIELD_NUMBER: _builtins.int
+    CHUNK_FIELD_NUMBER: _builtins.int
+    SUMMARY_FIELD_NUMBER: _builtins.int
+    chunk: _builtins.bytes
+    """The next part of the file, at most 1 MiB."""
+    @_builtins.property
+    def progress(self) -> Global___Progress:
+        """More of the work is done."""
+
+    @_builtins.property
+    def summary(self) -> Global___FontSummary:
+        """The file is complete. This is the last message."""
+
+    def __init__(
+        self,
+        *,
+        progress: Global___Progress | None = ...,
+        chunk: _builtins.bytes = ...,
+        summary: Global___FontSummary | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk", "event", b"event", "progress", b"progress", "summary", b"summary"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk", "event", b"event", "progress", b"progress", "summary", b"summary"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_event: _TypeAlias = _typing.Literal["progress", "chunk", "summary"]  # noqa: Y015
+    _WhichOneofArgType_event: _TypeAlias = _typing.Literal["event", b"event"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_event) -> _WhichOneofReturnType_event | None: ...
+
+Global___ExtendFontResponse: _TypeAlias = ExtendFontResponse  # noqa: Y015

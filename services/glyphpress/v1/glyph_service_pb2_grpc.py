@@ -55,6 +55,11 @@ class GlyphServiceStub:
                 request_serializer=glyphpress_dot_v1_dot_glyph__service__pb2.ReadReferencesRequest.SerializeToString,
                 response_deserializer=glyphpress_dot_v1_dot_glyph__service__pb2.ReadReferencesResponse.FromString,
                 _registered_method=True)
+        self.ExtendFont = channel.stream_stream(
+                '/glyphpress.v1.GlyphService/ExtendFont',
+                request_serializer=glyphpress_dot_v1_dot_glyph__service__pb2.ExtendFontRequest.SerializeToString,
+                response_deserializer=glyphpress_dot_v1_dot_glyph__service__pb2.ExtendFontResponse.FromString,
+                _registered_method=True)
         self.CreateTemplate = channel.unary_unary(
                 '/glyphpress.v1.GlyphService/CreateTemplate',
                 request_serializer=glyphpress_dot_v1_dot_glyph__service__pb2.CreateTemplateRequest.SerializeToString,
@@ -93,6 +98,14 @@ class GlyphServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ExtendFont(self, request_iterator, context):
+        """Adds the characters that a font lacks, in its style, and changes nothing that it has. The font
+        is sent as in ReadReferences, and comes back as in GenerateFont.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def CreateTemplate(self, request, context):
         """Makes sheets to write references on by hand.
         """
@@ -117,6 +130,11 @@ def add_GlyphServiceServicer_to_server(servicer, server):
                     servicer.ReadReferences,
                     request_deserializer=glyphpress_dot_v1_dot_glyph__service__pb2.ReadReferencesRequest.FromString,
                     response_serializer=glyphpress_dot_v1_dot_glyph__service__pb2.ReadReferencesResponse.SerializeToString,
+            ),
+            'ExtendFont': grpc.stream_stream_rpc_method_handler(
+                    servicer.ExtendFont,
+                    request_deserializer=glyphpress_dot_v1_dot_glyph__service__pb2.ExtendFontRequest.FromString,
+                    response_serializer=glyphpress_dot_v1_dot_glyph__service__pb2.ExtendFontResponse.SerializeToString,
             ),
             'CreateTemplate': grpc.unary_unary_rpc_method_handler(
                     servicer.CreateTemplate,
@@ -211,6 +229,33 @@ class GlyphService:
             '/glyphpress.v1.GlyphService/ReadReferences',
             glyphpress_dot_v1_dot_glyph__service__pb2.ReadReferencesRequest.SerializeToString,
             glyphpress_dot_v1_dot_glyph__service__pb2.ReadReferencesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExtendFont(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/glyphpress.v1.GlyphService/ExtendFont',
+            glyphpress_dot_v1_dot_glyph__service__pb2.ExtendFontRequest.SerializeToString,
+            glyphpress_dot_v1_dot_glyph__service__pb2.ExtendFontResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -47,6 +47,10 @@ class GlyphServiceStub:
     """Reads references once, for many later calls. This is also how files too large for one
     4 MiB message are sent.
     """
+    ExtendFont: _grpc.StreamStreamMultiCallable[_glyph_service_pb2.ExtendFontRequest, _glyph_service_pb2.ExtendFontResponse]
+    """Adds the characters that a font lacks, in its style, and changes nothing that it has. The font
+    is sent as in ReadReferences, and comes back as in GenerateFont.
+    """
     CreateTemplate: _grpc.UnaryUnaryMultiCallable[_glyph_service_pb2.CreateTemplateRequest, _glyph_service_pb2.CreateTemplateResponse]
     """Makes sheets to write references on by hand."""
 
@@ -68,6 +72,10 @@ class GlyphServiceAsyncStub(GlyphServiceStub):
     ReadReferences: _aio.StreamUnaryMultiCallable[_glyph_service_pb2.ReadReferencesRequest, _glyph_service_pb2.ReadReferencesResponse]  # type: ignore[assignment]
     """Reads references once, for many later calls. This is also how files too large for one
     4 MiB message are sent.
+    """
+    ExtendFont: _aio.StreamStreamMultiCallable[_glyph_service_pb2.ExtendFontRequest, _glyph_service_pb2.ExtendFontResponse]  # type: ignore[assignment]
+    """Adds the characters that a font lacks, in its style, and changes nothing that it has. The font
+    is sent as in ReadReferences, and comes back as in GenerateFont.
     """
     CreateTemplate: _aio.UnaryUnaryMultiCallable[_glyph_service_pb2.CreateTemplateRequest, _glyph_service_pb2.CreateTemplateResponse]  # type: ignore[assignment]
     """Makes sheets to write references on by hand."""
@@ -105,6 +113,16 @@ class GlyphServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_glyph_service_pb2.ReadReferencesResponse, _abc.Awaitable[_glyph_service_pb2.ReadReferencesResponse]]:
         """Reads references once, for many later calls. This is also how files too large for one
         4 MiB message are sent.
+        """
+
+    @_abc_1.abstractmethod
+    def ExtendFont(
+        self,
+        request_iterator: _MaybeAsyncIterator[_glyph_service_pb2.ExtendFontRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_glyph_service_pb2.ExtendFontResponse], _abc.AsyncIterator[_glyph_service_pb2.ExtendFontResponse]]:
+        """Adds the characters that a font lacks, in its style, and changes nothing that it has. The font
+        is sent as in ReadReferences, and comes back as in GenerateFont.
         """
 
     @_abc_1.abstractmethod

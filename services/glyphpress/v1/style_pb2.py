@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19glyphpress/v1/style.proto\x12\rglyphpress.v1\"\x84\x03\n\x05Style\x12\x14\n\x0cweights_hash\x18\x01 \x01(\t\x12(\n\nalphabetic\x18\x02 \x01(\x0b\x32\x14.glyphpress.v1.Voice\x12$\n\x06square\x18\x03 \x01(\x0b\x32\x14.glyphpress.v1.Voice\x12\x0f\n\x07ranking\x18\x04 \x03(\x02\x12\'\n\x07heights\x18\x05 \x01(\x0b\x32\x16.glyphpress.v1.Heights\x12\x13\n\x0bspace_units\x18\x06 \x01(\x02\x12\x0e\n\x06region\x18\x07 \x01(\t\x12)\n\x05given\x18\x08 \x03(\x0b\x32\x1a.glyphpress.v1.StoredGlyph\x12%\n\x07studies\x18\t \x03(\x0b\x32\x14.glyphpress.v1.Study\x12*\n\x06source\x18\n \x03(\x0b\x32\x1a.glyphpress.v1.StoredGlyph\x12&\n\x07notices\x18\x0b \x03(\x0b\x32\x15.glyphpress.v1.Notice\x12\x10\n\x08\x63harsets\x18\x0c \x03(\t\"\xe3\x01\n\x05Voice\x12\x0c\n\x04\x63ode\x18\x01 \x03(\x02\x12\x0c\n\x04size\x18\x02 \x01(\x02\x12\r\n\x05slant\x18\x03 \x01(\x02\x12\r\n\x05sharp\x18\x04 \x01(\x08\x12\x0e\n\x06pieces\x18\x05 \x01(\x02\x12\x39\n\x0bpitch_units\x18\x06 \x03(\x0b\x32$.glyphpress.v1.Voice.PitchUnitsEntry\x12\r\n\x05ruled\x18\x07 \x01(\x08\x12\x13\n\x0b\x61\x64\x64\x65\x64_slant\x18\x08 \x01(\x02\x1a\x31\n\x0fPitchUnitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x02:\x02\x38\x01\"^\n\x07Heights\x12\x0f\n\x07x_units\x18\x01 \x01(\x02\x12\x11\n\tcap_units\x18\x02 \x01(\x02\x12\x16\n\x0e\x61scender_units\x18\x03 \x01(\x02\x12\x17\n\x0f\x64\x65scender_units\x18\x04 \x01(\x02\"q\n\x0bStoredGlyph\x12\x11\n\tcharacter\x18\x01 \x01(\t\x12\x13\n\x0bsteps_units\x18\x02 \x03(\x11\x12\x0c\n\x04tags\x18\x03 \x01(\x0c\x12\x1a\n\radvance_units\x18\x04 \x01(\x02H\x00\x88\x01\x01\x42\x10\n\x0e_advance_units\",\n\x05Study\x12\x11\n\tcharacter\x18\x01 \x01(\t\x12\x10\n\x08skeleton\x18\x02 \x01(\r\",\n\x06Notice\x12\x11\n\tcopyright\x18\x01 \x01(\t\x12\x0f\n\x07licence\x18\x02 \x01(\tBL\n\x11\x64\x65v.glyphpress.v1B\nStyleProtoP\x01Z)glyphpress/gen/glyphpress/v1;glyphpressv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19glyphpress/v1/style.proto\x12\rglyphpress.v1\"\xb2\x03\n\x05Style\x12\x14\n\x0cweights_hash\x18\x01 \x01(\t\x12(\n\nalphabetic\x18\x02 \x01(\x0b\x32\x14.glyphpress.v1.Voice\x12$\n\x06square\x18\x03 \x01(\x0b\x32\x14.glyphpress.v1.Voice\x12\x0f\n\x07ranking\x18\x04 \x03(\x02\x12\'\n\x07heights\x18\x05 \x01(\x0b\x32\x16.glyphpress.v1.Heights\x12\x13\n\x0bspace_units\x18\x06 \x01(\x02\x12\x0e\n\x06region\x18\x07 \x01(\t\x12)\n\x05given\x18\x08 \x03(\x0b\x32\x1a.glyphpress.v1.StoredGlyph\x12%\n\x07studies\x18\t \x03(\x0b\x32\x14.glyphpress.v1.Study\x12*\n\x06source\x18\n \x03(\x0b\x32\x1a.glyphpress.v1.StoredGlyph\x12&\n\x07notices\x18\x0b \x03(\x0b\x32\x15.glyphpress.v1.Notice\x12\x10\n\x08\x63harsets\x18\x0c \x03(\t\x12,\n\rsource_notice\x18\r \x01(\x0b\x32\x15.glyphpress.v1.Notice\"\xe3\x01\n\x05Voice\x12\x0c\n\x04\x63ode\x18\x01 \x03(\x02\x12\x0c\n\x04size\x18\x02 \x01(\x02\x12\r\n\x05slant\x18\x03 \x01(\x02\x12\r\n\x05sharp\x18\x04 \x01(\x08\x12\x0e\n\x06pieces\x18\x05 \x01(\x02\x12\x39\n\x0bpitch_units\x18\x06 \x03(\x0b\x32$.glyphpress.v1.Voice.PitchUnitsEntry\x12\r\n\x05ruled\x18\x07 \x01(\x08\x12\x13\n\x0b\x61\x64\x64\x65\x64_slant\x18\x08 \x01(\x02\x1a\x31\n\x0fPitchUnitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x02:\x02\x38\x01\"^\n\x07Heights\x12\x0f\n\x07x_units\x18\x01 \x01(\x02\x12\x11\n\tcap_units\x18\x02 \x01(\x02\x12\x16\n\x0e\x61scender_units\x18\x03 \x01(\x02\x12\x17\n\x0f\x64\x65scender_units\x18\x04 \x01(\x02\"q\n\x0bStoredGlyph\x12\x11\n\tcharacter\x18\x01 \x01(\t\x12\x13\n\x0bsteps_units\x18\x02 \x03(\x11\x12\x0c\n\x04tags\x18\x03 \x01(\x0c\x12\x1a\n\radvance_units\x18\x04 \x01(\x02H\x00\x88\x01\x01\x42\x10\n\x0e_advance_units\",\n\x05Study\x12\x11\n\tcharacter\x18\x01 \x01(\t\x12\x10\n\x08skeleton\x18\x02 \x01(\r\",\n\x06Notice\x12\x11\n\tcopyright\x18\x01 \x01(\t\x12\x0f\n\x07licence\x18\x02 \x01(\tBL\n\x11\x64\x65v.glyphpress.v1B\nStyleProtoP\x01Z)glyphpress/gen/glyphpress/v1;glyphpressv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,17 +35,17 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_VOICE_PITCHUNITSENTRY']._loaded_options = None
   _globals['_VOICE_PITCHUNITSENTRY']._serialized_options = b'8\001'
   _globals['_STYLE']._serialized_start=45
-  _globals['_STYLE']._serialized_end=433
-  _globals['_VOICE']._serialized_start=436
-  _globals['_VOICE']._serialized_end=663
-  _globals['_VOICE_PITCHUNITSENTRY']._serialized_start=614
-  _globals['_VOICE_PITCHUNITSENTRY']._serialized_end=663
-  _globals['_HEIGHTS']._serialized_start=665
-  _globals['_HEIGHTS']._serialized_end=759
-  _globals['_STOREDGLYPH']._serialized_start=761
-  _globals['_STOREDGLYPH']._serialized_end=874
-  _globals['_STUDY']._serialized_start=876
-  _globals['_STUDY']._serialized_end=920
-  _globals['_NOTICE']._serialized_start=922
-  _globals['_NOTICE']._serialized_end=966
+  _globals['_STYLE']._serialized_end=479
+  _globals['_VOICE']._serialized_start=482
+  _globals['_VOICE']._serialized_end=709
+  _globals['_VOICE_PITCHUNITSENTRY']._serialized_start=660
+  _globals['_VOICE_PITCHUNITSENTRY']._serialized_end=709
+  _globals['_HEIGHTS']._serialized_start=711
+  _globals['_HEIGHTS']._serialized_end=805
+  _globals['_STOREDGLYPH']._serialized_start=807
+  _globals['_STOREDGLYPH']._serialized_end=920
+  _globals['_STUDY']._serialized_start=922
+  _globals['_STUDY']._serialized_end=966
+  _globals['_NOTICE']._serialized_start=968
+  _globals['_NOTICE']._serialized_end=1012
 # @@protoc_insertion_point(module_scope)

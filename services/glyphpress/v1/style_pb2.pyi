@@ -41,6 +41,7 @@ class Style(_message.Message):
     SOURCE_FIELD_NUMBER: _builtins.int
     NOTICES_FIELD_NUMBER: _builtins.int
     CHARSETS_FIELD_NUMBER: _builtins.int
+    SOURCE_NOTICE_FIELD_NUMBER: _builtins.int
     weights_hash: _builtins.str
     """The weights that the tensors were made for."""
     space_units: _builtins.float
@@ -77,11 +78,15 @@ class Style(_message.Message):
 
     @_builtins.property
     def notices(self) -> _containers.RepeatedCompositeFieldContainer[Global___Notice]:
-        """The copyright and licence of the reference fonts and of a caller's source font."""
+        """The copyright and licence of the reference fonts."""
 
     @_builtins.property
     def charsets(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The character sets of the references' scripts: a font's repertoire, if none is given."""
+
+    @_builtins.property
+    def source_notice(self) -> Global___Notice:
+        """Those of the caller's source font."""
 
     def __init__(
         self,
@@ -98,10 +103,11 @@ class Style(_message.Message):
         source: _abc.Iterable[Global___StoredGlyph] | None = ...,
         notices: _abc.Iterable[Global___Notice] | None = ...,
         charsets: _abc.Iterable[_builtins.str] | None = ...,
+        source_notice: Global___Notice | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["alphabetic", b"alphabetic", "heights", b"heights", "square", b"square"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["alphabetic", b"alphabetic", "heights", b"heights", "source_notice", b"source_notice", "square", b"square"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alphabetic", b"alphabetic", "charsets", b"charsets", "given", b"given", "heights", b"heights", "notices", b"notices", "ranking", b"ranking", "region", b"region", "source", b"source", "space_units", b"space_units", "square", b"square", "studies", b"studies", "weights_hash", b"weights_hash"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alphabetic", b"alphabetic", "charsets", b"charsets", "given", b"given", "heights", b"heights", "notices", b"notices", "ranking", b"ranking", "region", b"region", "source", b"source", "source_notice", b"source_notice", "space_units", b"space_units", "square", b"square", "studies", b"studies", "weights_hash", b"weights_hash"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -290,7 +296,7 @@ class Notice(_message.Message):
     COPYRIGHT_FIELD_NUMBER: _builtins.int
     LICENCE_FIELD_NUMBER: _builtins.int
     copyright: _builtins.str
-    """The font's copyright line."""
+    """The font's name and copyright line."""
     licence: _builtins.str
     """Its licence text."""
     def __init__(

@@ -1,0 +1,42 @@
+"""`glyphpress extend`."""
+
+from pathlib import Path
+
+import click
+
+from glyphpress.cli import making
+from glyphpress.cli.common import PATH, connect
+
+
+@click.command()
+@click.argument("font", type=PATH)
+@making.options
+def extend(
+    font: Path,
+    out: Path,
+    chars: str,
+    charsets: tuple[str, ...],
+    source: Path | None,
+    face: int,
+    axes: dict[str, float],
+    seed: int,
+    models: Path | None,
+    server: str | None,
+) -> None:
+    """Add the characters that FONT lacks, in its style, and change nothing that it has.
+
+    FONT is TrueType, CFF or a UFO, and the result is of the same kind, or WOFF2. A variable font
+    becomes the one instance that --axis picks.
+    """
+    from glyphpress import files
+
+    if not chars and not charsets:
+        raise click.UsageError("say what to add, with --chars or --charset")
+    kind = making.checked_format([out], [font, source])
+    look = files.font_file(font, source=source, face_index=face, axes=axes)
+    with connect(server, models) as client, making.progress_bar() as show:
+        made = client.extend_font(look, chars, charsets, kind, show, seed=seed)
+    made.save(out)
+    click.echo(f"{click.format_filename(out)}: {made.summary.character_count:,} characters added")
+    click.echo(made.summary.notice)
+    making.report(made.summary)

@@ -1,0 +1,1 @@
+"""Adding glyphs to an existing font, and changing nothing that it has."""

@@ -1,0 +1,40 @@
+"""Putting together files that arrive in chunks."""
+
+from collections.abc import AsyncIterator
+from typing import TypeVar
+
+from glyphpress.errors import InvalidInputError
+from glyphpress.specs import limits
+from glyphpress.v1 import glyph_service_pb2 as pb
+
+Request = TypeVar("Request", bound=pb.ReadReferencesRequest | pb.ExtendFontRequest)
+
+
+async def gather(parts: AsyncIterator[Request], whole: Request) -> Request:
+    """Merge the parts of an upload into `whole`, joining each file to those that continue it."""
+    size, references = 0, whole.references
+    files: list[list[pb.Reference]] = []
+    source: list[pb.Reference] = []
+    async for part in parts:
+        if (size := size + part.ByteSize()) > limits.MAX_UPLOAD_BYTES:
+            raise InvalidInputError(
+                "references", f"the limit is {limits.MAX_UPLOAD_BYTES:,} bytes in all"
+            )
+        for file in part.references.files:
+            if not file.continues or not files:
+                files.append([])
+            files[-1].append(file)
+        if len(files) > limits.MAX_REFERENCES:
+            raise InvalidInputError(
+                "references.files", f"the limit is {limits.MAX_REFERENCES:,} files"
+            )
+        if part.references.HasField("source"):
+            source = [*(source if part.references.source.continues else []), part.references.source]
+        whole.MergeFrom(part)  # type: ignore[arg-type]
+        references.ClearField("files")
+        references.ClearField("source")
+    for pieces in filter(None, [*files, source]):
+        file = references.source if pieces is source else references.files.add()
+        file.CopyFrom(pieces[0])
+        file.data = b"".join(piece.data for piece in pieces)
+    return whole
