@@ -153,6 +153,7 @@ def altered(style, change):
             "characters: 257 distinct",
         ),
         (lambda c, s: c.generate_glyphs(s, "a", image_height_px=9000), "image_height_px: 9000"),
+        (lambda c, s: c.generate_glyphs(Style(region="x" * 5_000_000), "a"), "request: 5,000,0"),
         (lambda c, s: c.generate_glyphs(References(), "a"), "references.files: 0 files"),
         (lambda c, s: c.read_references(References()), "references.files: 0 files"),
         (

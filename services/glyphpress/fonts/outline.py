@@ -60,9 +60,6 @@ class Outline:
     def __len__(self) -> int:
         return len(self.tags)
 
-    def __reduce__(self) -> tuple[type[Outline], tuple[Array, Array]]:
-        return Outline, (self.points, self.tags)  # without the cached edges
-
     @staticmethod
     def join(parts: Iterable[Outline]) -> Outline:
         parts = [EMPTY, *parts]
@@ -129,7 +126,11 @@ class Outline:
     ) -> Outline:
         """Scaled about the origin, leant to the right by `shear`, then shifted."""
         matrix = np.array([[scale[0], 0], [shear * scale[1], scale[1]]], np.float32)
-        return Outline(self.points @ matrix + np.array(shift, np.float32), self.tags)
+        moved = Outline(self.points @ matrix + np.array(shift, np.float32), self.tags)
+        if "box" in vars(self) and not shear and min(scale) > 0 and len(self):  # spare the work
+            corners = np.reshape(self.box, (2, 2)) * scale + shift
+            vars(moved)["box"] = Box(*corners.ravel().tolist())
+        return moved
 
     def rounded(self) -> Outline:
         return Outline(np.rint(self.points), self.tags)

@@ -5,12 +5,11 @@ from collections.abc import Iterable, Mapping
 from itertools import pairwise
 
 import numpy as np
-from fontTools.pens.svgPathPen import SVGPathPen
 from PIL import Image
 
 from glyphpress.fonts import raster
 from glyphpress.fonts.kerning import Kerning
-from glyphpress.fonts.outline import UNITS_PER_EM, Array, Glyph, Outline
+from glyphpress.fonts.outline import MOVE, OFF, UNITS_PER_EM, Array, Glyph, Outline
 from glyphpress.fonts.scripts import script_of
 
 _TOP, _BOTTOM = 1000, -280
@@ -69,9 +68,14 @@ def picture(glyph: Glyph, height: int) -> Array:
 
 
 def svg_path(outline: Outline) -> str:
-    pen = SVGPathPen(None, ntos=lambda value: str(round(value)))
-    outline.transformed((1, -1)).draw(pen)
-    return str(pen.getCommands())
+    commands, pending = [], []
+    points = np.rint(outline.points * (1, -1)).astype(int).tolist()
+    for (x, y), tag in zip(points, outline.tags.tolist(), strict=True):
+        pending.append(f"{x} {y}")
+        if tag != OFF:
+            commands.append(("ZM" if tag == MOVE else " LQC"[len(pending)]) + " ".join(pending))
+            pending.clear()
+    return "".join(commands)[1:] + "Z" * bool(commands)
 
 
 class Typesetter:

@@ -56,7 +56,8 @@ def open_host(file: Reference, wanted: str, kind: build.Format) -> Host:
 def notice(plan: Plan) -> str:
     fonts = "; ".join(name for name, _ in plan.source_notices) or "this font alone"
     licences = " ".join(dict.fromkeys(licence for _, licence in plan.source_notices))
-    return f"Glyphs were added with Glyphpress. They derive from {fonts.rstrip('.')}. {licences}".strip()
+    origin = f"Glyphs were added with Glyphpress. They derive from {fonts.rstrip('.')}."
+    return f"{origin} {licences}".strip()
 
 
 def graft(

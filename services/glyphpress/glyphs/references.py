@@ -83,8 +83,6 @@ class Given:
             self.listed = "".join(
                 char for char in self.listed if char in self._holders
             )  # empty boxes
-        if not self._holders:
-            raise InvalidInputError("references", "they hold no glyphs: is the sheet blank?")
         self._glyphs: dict[str, Glyph | None] = dict(
             pictures.place(self._cutouts) if self._cutouts else {}
         )
@@ -93,6 +91,8 @@ class Given:
             raise InvalidInputError(
                 "references.characters", f"no reference has a glyph for {names}"
             )
+        if not self._holders:
+            raise InvalidInputError("references", "they hold no glyphs: is the sheet blank?")
 
     def _add(self, index: int, file: Reference) -> None:
         if file.data.startswith(SIGNATURES):

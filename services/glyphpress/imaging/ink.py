@@ -54,7 +54,8 @@ def _strengths(picture: Array) -> list[Array]:
         return []
 
     def against(paper: Array) -> Array:
-        return np.asarray(np.abs(colour - paper).max(2) * alpha)
+        gaps = [np.abs(colour[..., channel] - tone) for channel, tone in enumerate(paper)]
+        return np.asarray(np.maximum.reduce(gaps) * alpha)
 
     if not opaque.all():
         return [alpha, against(np.median(colour[opaque], axis=0))]

@@ -16,6 +16,7 @@ from grpc_reflection.v1alpha import reflection
 
 from glyphpress.errors import ExhaustedError, GlyphpressError, InvalidInputError, PreconditionError
 from glyphpress.runtime import metrics
+from glyphpress.specs.limits import MAX_MESSAGE_BYTES
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +24,8 @@ Handlers = Mapping[str, Callable[[Any], Any]]
 """By method name. A handler takes the request, or a stream of them, and returns or yields."""
 
 _DRAIN_SECONDS = 30
+# Somewhat too large a message is let in, to be refused with advice.
+_OPTIONS = (("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", 8 * MAX_MESSAGE_BYTES))
 _MAX_DETAILS = 600  # details travel as metadata, which is small
 
 
@@ -60,6 +63,9 @@ class _Calls:
 
     def handler(self, method: MethodDescriptor, serve: Callable[[Any], Any]) -> Any:
         def parse(data: bytes) -> Any:
+            if len(data) > MAX_MESSAGE_BYTES:
+                cause = f"{len(data):,} bytes; a message holds 4 MiB, so send large files in chunks"
+                raise InvalidInputError("request", cause)
             try:
                 return GetMessageClass(method.input_type).FromString(data)
             except DecodeError:
@@ -96,7 +102,7 @@ async def serving(
     name: str, address: str, services: Mapping[ServiceDescriptor, Handlers], max_calls: int
 ) -> AsyncIterator[str]:
     """Serve for the length of the block, which gets the address with its real port."""
-    server = grpc.aio.server(options=[("grpc.so_reuseport", 0)])
+    server = grpc.aio.server(options=_OPTIONS)
     calls = _Calls(name, max_calls)
     healthy = health.aio.HealthServicer()
     health_pb2_grpc.add_HealthServicer_to_server(healthy, server)

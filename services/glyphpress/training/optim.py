@@ -6,12 +6,15 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from glyphpress.models.precision import fast_dtype
+
 
 def _orthogonalised(matrices: Tensor) -> Tensor:
     """Five Newton-Schulz steps, which bring the singular values of [N, rows, columns] near 1."""
     if matrices.shape[1] > matrices.shape[2]:
         return _orthogonalised(matrices.mT).mT
-    x: Tensor = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)).bfloat16()
+    dtype = fast_dtype(matrices.device, training=True)
+    x: Tensor = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)).to(dtype)
     for _ in range(5):
         gram = x @ x.mT
         x = torch.baddbmm(

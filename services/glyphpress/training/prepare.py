@@ -26,6 +26,24 @@ SHARD_POINTS = 8_000_000  # about 15 MB
 logger = logging.getLogger(__name__)
 
 
+def _manifest_rows(manifest: Path) -> list[dict[str, str]]:
+    try:
+        lines = manifest.read_text("utf-8-sig").splitlines(keepends=True) or [""]
+    except UnicodeDecodeError:
+        raise InvalidInputError(str(manifest), "save it as UTF-8") from None
+    delimiter = max(",;\t", key=lines[0].count)
+    header, *table = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    columns = [name.strip().lower() for name in header]
+    if not {"file", "split"} <= set(columns):
+        raise InvalidInputError(
+            str(manifest), "its first line must name the columns file and split"
+        )
+    rows = [dict(zip(columns, map(str.strip, cells), strict=False)) for cells in table]
+    if not (rows := [row for row in rows if row.get("file")]):
+        raise InvalidInputError(str(manifest), "it lists no fonts")
+    return rows
+
+
 def list_fonts(folder: Path) -> list[dict[str, str]]:
     """Each font's `file`, with the `group`, `split` and `handwriting` of manifest.csv, if any."""
     paths = sorted(
@@ -37,17 +55,11 @@ def list_fonts(folder: Path) -> list[dict[str, str]]:
     if not manifest.exists():
         few = {"split": "train"} if len(paths) < 20 else {}  # too few to hold any out
         return [{"file": str(path.relative_to(folder)), **few} for path in paths]
-    with manifest.open(encoding="utf-8-sig", newline="") as file:
-        table = csv.DictReader(file, restval="")
-        if not {"file", "split"} <= set(table.fieldnames or ()):
-            raise InvalidInputError(
-                str(manifest), "it needs comma-separated columns file and split"
-            )
-        rows = [row for row in table if row["file"]]
+    rows = _manifest_rows(manifest)
     by_name = {path.name: path for path in paths} | {str(p.relative_to(folder)): p for p in paths}
     fonts = []
     for row in rows:
-        info = {key: row.get(key, "").strip() for key in ("file", "group", "split", "handwriting")}
+        info = {key: row.get(key, "") for key in ("file", "group", "split", "handwriting")}
         if info["file"] not in by_name:
             raise InvalidInputError(str(manifest), f"{info['file']} is not under {folder}")
         if info["split"] not in ("train", "val", "test"):

@@ -1,0 +1,37 @@
+import pytest
+
+from glyphpress.errors import InvalidInputError
+from glyphpress.training.prepare import list_fonts
+
+
+def listed(folder, manifest):
+    (folder / "sub").mkdir()
+    (folder / "sub/a.ttf").touch()
+    (folder / "manifest.csv").write_bytes(manifest)
+    return [(font["file"], font["split"]) for font in list_fonts(folder)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,split\na.ttf,val",
+        "\ufeffFile; Split\r\nsub/a.ttf; val\r\n \r\n",
+        "split\tfile\nval\ta.ttf",
+    ],
+)
+def test_a_manifest_is_read_as_spreadsheets_save_it(tmp_path, text):
+    assert listed(tmp_path, text.encode()) == [("sub/a.ttf", "val")]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "first line"),
+        (b"file,split\n\xe9", "UTF-8"),
+        (b"file,split\nb.ttf,val", "b.ttf is not under"),
+        (b"file,split\na.ttf,dev", "split is not"),
+    ],
+)
+def test_a_bad_manifest_is_refused_with_its_cause(tmp_path, data, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        listed(tmp_path, data)
