@@ -15,7 +15,7 @@ from glyphpress.fonts.outline import MOVE, OFF, ON, Array
 STEP = 0.7  # pixels between samples
 REACH = 3  # samples each way over which a turn is measured
 TRIM = 2  # samples each side of a corner that rasterising has rounded off
-SHORTEST_RUN = 22  # samples; a shorter straight piece inside a curve is part of the curve
+SHORTEST_RUN = 25  # samples; a shorter straight piece inside a curve is part of the curve
 
 Piece = tuple[int, int, bool, complex, complex, complex, complex]
 """First and last sample, whether it is straight, its two ends, and its direction at each."""
@@ -122,7 +122,9 @@ def _is_straight(p: Array, first: int, last: int, ruled: bool, bow: float) -> bo
         return False
     limit = 0.28
     if ruled and min(abs(chord.real), abs(chord.imag)) < 0.07 * length + 1:  # a stem or a bar
-        limit, bow = 0.55, bow * min(2.5, max(1, length / 13))
+        middle = p[(first + last) // 2] - p[first]
+        if abs((middle / _unit(chord)).imag) < 0.3 + 1.5 * bow * length:  # wavering, not an arc
+            limit, bow = 0.55, bow * min(2.5, max(1, length / 13))
     stray: float = _line(p, first, last)[2]
     return stray < min(bow * length, limit)
 
@@ -137,8 +139,10 @@ def _longest_run(p: Array, first: int, last: int, ruled: bool) -> tuple[int, int
                 best_start, best_end, misses = start, end, 0
             end, misses = end + 2, misses + 1
     if best_end > best_start:  # leave to the curves what has begun to bend
-        margin = (best_end - best_start) // 6
-        middle, direction, _ = _line(p, best_start + margin, best_end - margin)
+        margin = (best_end - best_start) // 4
+        _, _, _, middle, _, direction, _ = _straight(
+            p, best_start + margin, best_end - margin, ruled
+        )
         for _ in range(margin):
             best_start += abs(((p[best_start] - middle) / direction).imag) > 0.3
             best_end -= abs(((p[best_end] - middle) / direction).imag) > 0.3
@@ -249,7 +253,7 @@ def _add_curves(
         first, last, ends = todo.pop()
         one, two, miss, worst = _cubic(p, first, last, ends)
         gentle = (ends[2] / ends[3]).real > -0.3 or last - first < 24  # not much past a right angle
-        if (miss < min(tolerance, 0.22 + 0.012 * (last - first)) and gentle) or last - first < 7:
+        if (miss < min(tolerance, 0.22 + 0.022 * (last - first)) and gentle) or last - first < 7:
             for point, tag in ((one, OFF), (two, OFF), (ends[1], ON)):
                 points.append(point)
                 tags.append(tag)

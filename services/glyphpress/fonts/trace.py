@@ -14,7 +14,7 @@ def trace(
     sharp: bool,
     ruled: bool = False,
     slant: float = 0,
-    tolerance: float = 0.6,
+    tolerance: float = 0.9,
     speck: float = 5,
 ) -> Outline:
     """The outline of where `field` is positive, in pixels from the picture's centre, y up.
