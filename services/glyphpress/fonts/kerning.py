@@ -72,6 +72,21 @@ def _sides(glyph: Glyph, slant: float) -> Array:
     return np.asarray((sides[:, None] + _SLOPE * np.abs(rows[:, None] - rows)).min(2))
 
 
+def _has_mark_beside(glyph: Glyph, base: Glyph) -> bool:
+    """Whether an accented letter, such as Ľ or ơ, has other sides than its base letter."""
+    if glyph is base or glyph.advance != base.advance or not base.outline.has_ink:
+        return glyph is not base
+    body = base.outline.body().box
+    own, its = (
+        sum(
+            c.box.bottom < body.top - 20 and c.box.top > body.centre[1]
+            for c in g.outline.contours()
+        )
+        for g in (glyph, base)
+    )
+    return own > its
+
+
 def measure(
     glyphs: Mapping[str, Glyph], size: float, slant: float, apart: Container[str] = ()
 ) -> Kerning:
@@ -87,7 +102,7 @@ def measure(
             and (char.isalpha() or char in _PUNCTUATION)
         ):
             base = glyphs.get(base_of(char))
-            own = base is None or base.advance != glyph.advance
+            own = base is None or _has_mark_beside(glyph, base)
             key = char if own else base_of(char), is_topped(char), char in apart
             members.setdefault(key, []).append(char)
     classes = {chars[0]: chars for chars in members.values()}
