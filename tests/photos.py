@@ -11,7 +11,7 @@ from glyphpress.glyphs import sheets as reader
 from glyphpress.glyphs.inking import thin
 from glyphpress.glyphs.template import template
 from glyphpress.imaging import decode
-from glyphpress.imaging.sheets import read_page
+from glyphpress.imaging.sheets import find_marks, read_page
 from glyphpress.specs import sheets
 
 PENS = ((20, 20, 30), (30, 50, 170), (200, 40, 40), (30, 130, 70), (135, 135, 135))  # and a pencil
@@ -103,6 +103,7 @@ def trial(seed):
     """One sheet filled, photographed and read: its number of boxes, and those read wrongly."""
     rng, number = np.random.default_rng(seed), seed % len(sheets.SHEETS)
     paper, written = filled(rng, number)
-    page = read_page(decode.picture(photographed(rng, paper)))
+    image = decode.picture(photographed(rng, paper))
+    page = read_page(image, find_marks(image))
     assert page.number == number
     return len(sheets.SHEETS[number]), misread(number, written, reader.read_marked(page))

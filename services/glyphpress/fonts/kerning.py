@@ -46,14 +46,15 @@ def script_tags(chars: Iterable[str]) -> set[str]:
 
 def feature_code(kerning: Kerning, names: Mapping[str, str]) -> str:
     """One kerning lookup for a font with these characters and glyph names."""
-    pairs = [(a, b, value) for (a, b), value in kerning.pairs.items()]
     lines = [f"languagesystem {tag} dflt;" for tag in ["DFLT", *sorted(script_tags(names))]]
     for key, chars in kerning.classes.items():
         lines.append(f"@k{ord(key)} = [{' '.join(chr(92) + names[char] for char in chars)}];")
     lines.append("feature kern { lookup pairs useExtension {")
     for script in ("latin", "greek", "cyrillic"):  # a table each is far smaller than one for all
         if own := [
-            f"pos @k{ord(a)} @k{ord(b)} {v};" for a, b, v in pairs if script_of(a) == script
+            f"pos @k{ord(a)} @k{ord(b)} {v};"
+            for (a, b), v in kerning.pairs.items()
+            if script_of(a) == script
         ]:
             lines += [*own, "subtable;"]
     return "\n".join([*lines, "} pairs; } kern;"])

@@ -60,9 +60,8 @@ thin = njit(cache=True)(_thin)
 def _spine(ink: Array) -> Array:
     spine: Array = thin(ink)
     labels, areas = label_pieces(ink)
-    for dot in set(range(1, len(areas))) - set(
-        labels[spine].tolist()
-    ):  # thinning eats a disc whole
+    eaten = set(range(1, len(areas))) - set(labels[spine].tolist())  # thinning eats a disc whole
+    for dot in eaten:
         spine[tuple(np.argwhere(labels == dot).mean(0).round().astype(int))] = True
     return spine
 

@@ -16,7 +16,7 @@ from glyphpress.fonts.trace import trace, without_overlaps
 from glyphpress.glyphs.style import Shelf, compare, shipped_candidates
 from glyphpress.imaging import ink
 from glyphpress.imaging.decode import PictureError
-from glyphpress.specs.charsets import compose
+from glyphpress.specs.charsets import compose, label
 from glyphpress.v1.style_pb2 import Style
 
 
@@ -24,6 +24,15 @@ class Cutout(NamedTuple):
     outline: Outline  # its longer side is 1
     share: float  # that side over the picture's height
     picture_height: int | None  # None for a box on a sheet
+
+    @property
+    def at_letter_size(self) -> Outline:
+        """For comparing with skeletons, before its own size is known."""
+        return self.outline.transformed((700, 700))
+
+
+def no_skeleton(char: str) -> PictureError:
+    return PictureError(f"there is no skeleton to compare {label(char)} with")
 
 
 def character_in(name: str) -> str | None:
@@ -51,9 +60,7 @@ def cut_out(char: str, image: Image.Image) -> Cutout:
         raise PictureError("the picture is blank")
     if len(found) == 1 or not (candidates := shipped_candidates(char)):
         return found[0]
-    return max(
-        found, key=lambda cut: candidates.likeness(cut.outline.transformed((700, 700))).max()
-    )
+    return max(found, key=lambda cut: candidates.likeness(cut.at_letter_size).max())
 
 
 def _sizes(cutouts: list[Cutout], expected: np.ndarray) -> np.ndarray:
@@ -77,11 +84,7 @@ def place(cutouts: Mapping[str, Cutout]) -> dict[str, Glyph]:
     """Pictures have no baseline, so each glyph stands where its likest skeleton does."""
     shelf, sources = Shelf(Style()), dict[str, int]()
     for square in (False, True):
-        if group := {
-            c: cut.outline.transformed((700, 700))
-            for c, cut in cutouts.items()
-            if is_square(c) == square
-        }:
+        if group := {c: cut.at_letter_size for c, cut in cutouts.items() if is_square(c) == square}:
             sources |= zip(group, compare(group)[0], strict=True)
     skeletons = {c: found.outline for c in cutouts if (found := shelf.skeleton(c, sources[c]))}
     sizes: dict[str, float] = {}

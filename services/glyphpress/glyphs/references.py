@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 import numpy as np
-from PIL import Image
 
 from glyphpress.errors import InvalidInputError
 from glyphpress.fonts.fontfile import SIGNATURES, FontError, FontFile
@@ -18,6 +17,8 @@ from glyphpress.imaging import decode, sheets
 from glyphpress.imaging.decode import PictureError
 from glyphpress.specs import charsets, limits
 from glyphpress.v1.glyph_service_pb2 import Reference, References
+
+_SMALLEST_SHEET = 500  # pixels; a smaller picture that is named after a character is that glyph
 
 
 @contextmanager
@@ -33,11 +34,7 @@ def blamed(field: str, file: Reference) -> Iterator[None]:
 
 def is_visible(char: str) -> bool:
     """Whether a character has a glyph of its own with ink in it, unlike a space or a bare mark."""
-    return unicodedata.category(char)[0] not in "ZM" and unicodedata.category(char) not in (
-        "Cc",
-        "Cf",
-        "Cs",
-    )
+    return not unicodedata.category(char).startswith(("Z", "M", "Cc", "Cf", "Cs"))
 
 
 def open_font(file: Reference) -> FontFile:
@@ -80,9 +77,8 @@ class Given:
             order = filter(is_visible, charsets.compose(references.characters))
             with blamed(f"references.files[{index}]", self._files[index]):
                 self._keep(read_grids([page for _, page in self._grids], "".join(order)))
-            self.listed = "".join(
-                char for char in self.listed if char in self._holders
-            )  # empty boxes
+            # A box that was left empty is no error.
+            self.listed = "".join(char for char in self.listed if char in self._holders)
         self._glyphs: dict[str, Glyph | None] = dict(
             pictures.place(self._cutouts) if self._cutouts else {}
         )
@@ -105,19 +101,20 @@ class Given:
         if len(self._files) == 1 and self.listed and not file.character:
             named = (named or self.listed) if len(self.listed) == 1 else None  # else it is a grid
         if decode.is_pdf(file.data):
-            for page in decode.pdf_pages(file.data):
-                self._add_page(index, page)
+            for image in decode.pdf_pages(file.data):
+                self._add_page(index, sheets.read_page(image, sheets.find_marks(image)))
             return
         image = decode.picture(file.data)
-        if not named or sheets.is_marked(image):
-            self._add_page(index, image)
+        may_be_sheet = not named or min(image.size) >= _SMALLEST_SHEET
+        marks = sheets.find_marks(image) if may_be_sheet else None
+        if marks or not named:
+            self._add_page(index, sheets.read_page(image, marks))
         elif len(named) != 1 or not is_visible(named) or not shipped_candidates(named):
-            raise PictureError(f"there is no skeleton to compare {charsets.label(named[0])} with")
+            raise pictures.no_skeleton(named[0])
         else:
             self._keep({named: pictures.cut_out(named, image)})
 
-    def _add_page(self, index: int, image: Image.Image) -> None:
-        page = sheets.read_page(image)
+    def _add_page(self, index: int, page: sheets.Page) -> None:
         if page.number is not None:
             self._keep(read_marked(page))
         elif not self.listed or not len(page.boxes):

@@ -10,7 +10,6 @@ from glyphpress.glyphs.pictures import Cutout
 from glyphpress.glyphs.style import shipped_candidates
 from glyphpress.imaging import ink, sheets
 from glyphpress.imaging.decode import PictureError
-from glyphpress.specs.charsets import label
 from glyphpress.specs.sheets import SHEETS
 
 _TRIED = 16  # boxes that are looked at to tell which way up a grid is
@@ -36,7 +35,7 @@ def _fit(page: sheets.Page, boxes: Array, chars: str) -> float:
     for char, box in zip(chars[::step], boxes[::step], strict=False):
         cutout, candidates = _cutout(page, box), shipped_candidates(char)
         if cutout and candidates:
-            scores.append(candidates.likeness(cutout.outline.transformed((700, 700))).max())
+            scores.append(candidates.likeness(cutout.at_letter_size).max())
     return float(np.mean(scores)) if scores else -1
 
 
@@ -52,7 +51,7 @@ def read_grids(pages: Sequence[sheets.Page], chars: str) -> dict[str, Cutout]:
     if total < len(chars):
         raise PictureError(mismatch)
     if unknown := [char for char in chars if not shipped_candidates(char)]:
-        raise PictureError(f"there is no skeleton to compare {label(unknown[0])} with")
+        raise pictures.no_skeleton(unknown[0])
     if total > len(chars):
         filled = sum(sheets.written(page, box) is not None for page in pages for box in page.boxes)
         if filled > len(chars):

@@ -15,7 +15,7 @@ pi_heif.register_heif_opener()
 _PAGE_SIDE = 3000  # pixels
 
 
-class PictureError(ValueError):
+class PictureError(Exception):
     """Why a file cannot be read as a picture of glyphs."""
 
 
@@ -25,26 +25,23 @@ def is_pdf(data: bytes) -> bool:
 
 def picture(data: bytes) -> Image.Image:
     """An upright RGBA picture."""
-    too_large = f"the limit is {MAX_PIXELS:,} pixels"
+    limit = f"the limit is {MAX_PIXELS:,} pixels"
     try:
         with warnings.catch_warnings(action="ignore"):
             image: Image.Image = Image.open(
                 io.BytesIO(data), formats=("PNG", "JPEG", "WEBP", "HEIF")
             )
-        if too_many := image.width * image.height > MAX_PIXELS:
-            too_large = f"{image.width} x {image.height}; {too_large}"
-        else:
-            image = ImageOps.exif_transpose(image)
+        if image.width * image.height > MAX_PIXELS:
+            raise PictureError(f"the picture is {image.width} x {image.height}; {limit}")
+        image = ImageOps.exif_transpose(image)
     except Image.DecompressionBombError:
-        too_many, too_large = True, f"too large; {too_large}"
+        raise PictureError(f"the picture is too large; {limit}") from None
     except UnidentifiedImageError:
         raise PictureError(
             "not a font or PDF, nor a whole PNG, JPEG, WebP or HEIC picture"
         ) from None
     except (OSError, SyntaxError, ValueError, EOFError) as error:
         raise PictureError("the picture is truncated or damaged") from error
-    if too_many:
-        raise PictureError(f"the picture is {too_large}")
     if image.mode.startswith("I"):  # converting would clip 16 bits, not scale them
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     return image.convert("RGBA")

@@ -24,10 +24,18 @@ class Page(NamedTuple):
     boxes: Array  # [N, 4, xy], clockwise; in reading order only on our sheets
 
 
+class Marks(NamedTuple):
+    number: int  # which of our sheets a picture shows
+    boxes: Array  # in fractions of the picture's width
+
+
+def _on_white(image: Image.Image) -> Image.Image:
+    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
+
+
 def _darkness(image: Image.Image) -> Array:
     """A coloured pen is dark in at least one channel."""
-    paper = Image.new("RGBA", image.size, "white")
-    colour = np.asarray(Image.alpha_composite(paper, image).convert("RGB"))
+    colour = np.asarray(_on_white(image).convert("RGB"))
     if (scale := _WORKING_SIDE / max(image.size)) < 1:
         colour = cv2.resize(colour, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     red, green, blue = cv2.split(colour)
@@ -43,12 +51,9 @@ def _square(left: float, top: float, side: float) -> Array:
     return np.asarray(np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * side + (left, top), np.float32)
 
 
-def _marked(image: Image.Image) -> tuple[int, Array] | None:
-    """Which of our sheets a picture shows, and where its boxes are in fractions of the width."""
+def find_marks(image: Image.Image) -> Marks | None:
     small = image.reduce(max(1, round(max(image.size) / 1600)))
-    grey = np.asarray(
-        Image.alpha_composite(Image.new("RGBA", small.size, "white"), small).convert("L")
-    )
+    grey = np.asarray(_on_white(small).convert("L"))
     settings = cv2.aruco.DetectorParameters()
     settings.cornerRefinementMethod = cv2.aruco.CORNER_REFINE_SUBPIX
     corners, ids, _ = cv2.aruco.ArucoDetector(DICTIONARY, settings).detectMarkers(grey)
@@ -67,9 +72,8 @@ def _marked(image: Image.Image) -> tuple[int, Array] | None:
     printed = np.concatenate([_square(*sheets.MARKERS[found[i] % 4], sheets.MARKER) for i in own])
     seen = (np.concatenate([corners[i][0] for i in own]) + 0.5) / small.width
     boxes = np.stack([_square(*corner, sheets.BOX) for corner in sheets.BOXES])
-    return number, cv2.perspectiveTransform(
-        boxes, cv2.findHomography(printed, seen * 1000)[0]
-    ) / 1000
+    to_picture = cv2.findHomography(printed, seen * 1000)[0]
+    return Marks(number, cv2.perspectiveTransform(boxes, to_picture) / 1000)
 
 
 def _quadrilaterals(darkness: Array) -> Array:
@@ -101,18 +105,15 @@ def _quadrilaterals(darkness: Array) -> Array:
     return np.array(boxes).reshape(-1, 4, 2)
 
 
-def is_marked(image: Image.Image) -> bool:
-    return min(image.size) >= 500 and _marked(image) is not None
-
-
-def read_page(image: Image.Image) -> Page:
-    marked, darkness = _marked(image), _darkness(image)
+def read_page(image: Image.Image, marked: Marks | None) -> Page:
+    """`marked` is what `find_marks` made of the picture."""
+    darkness = _darkness(image)
     if not marked:
         return Page(darkness, None, _quadrilaterals(darkness))
-    boxes = marked[1] * darkness.shape[1] - 0.5
+    boxes = marked.boxes * darkness.shape[1] - 0.5
     if boxes.min() < 0 or (boxes > darkness.shape[::-1]).any():
         raise PictureError("some of the sheet's boxes are outside the picture")
-    return Page(darkness, marked[0], boxes)
+    return Page(darkness, marked.number, boxes)
 
 
 def reading_order(boxes: Array, turns: int) -> Array:
@@ -131,10 +132,7 @@ def reading_order(boxes: Array, turns: int) -> Array:
             rows[int(np.argmin(drifts))].append(index)
         else:
             rows.append([index])
-    down = (z[:, 3] - z[:, 0]).mean()
-    rows.sort(
-        key=lambda row: (centres[row[0]] / widths[row[0]] * abs(widths[row[0]])).imag / abs(down)
-    )
+    rows.sort(key=lambda row: (centres[row[0]] / widths[row[0]] * abs(widths[row[0]])).imag)
     ordered = z[[index for row in rows for index in row]]
     return np.stack([ordered.real, ordered.imag], -1).astype(np.float32)
 
