@@ -1,4 +1,4 @@
-"""Speed and memory through the gateway, as ratios to the MX-Font authors' code on this machine."""
+"""Speed and memory through the gateway, as ratios to the authors' code on this machine."""
 
 import statistics
 import subprocess
@@ -9,13 +9,20 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import psutil
 
 from glyphpress.client import Client, references
+from glyphpress.specs import sheets
+from glyphpress.v1.glyph_service_pb2 import Reference, References
 
-# On two cores that multiply fp32 matrices at this rate, the authors' network drew this many
-# 128 px bitmaps a second.
-BASELINE_GFLOPS, BASELINE_GLYPHS = 218, 7.3
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+import photos
+from support import noto
+
+# On two cores that multiply fp32 matrices at this rate, the authors' networks drew this many
+# bitmaps a second.
+BASELINE_GFLOPS, BASELINE_GLYPHS, FTRANSGAN_GLYPHS = 218, 7.3, 14.5
 HAND = Path(__file__).parents[1] / "examples/hand"
 GLYPHPRESS = [sys.executable, "-m", "glyphpress"]
 MATMUL = """
@@ -49,13 +56,36 @@ class PeakMemory(threading.Thread):
             self.bytes = max(self.bytes, sum(process.memory_info().rss for process in processes))
 
 
+def impressions(client: Client, rate: float) -> None:
+    seeds, serif = iter(range(1000)), references(noto("Serif"))
+
+    def font(words: str, charset: str) -> Callable[[], object]:
+        return lambda: client.generate_impression_font(words, charsets=[charset], seed=next(seeds))
+
+    for job, work, repeats in (
+        ("Known tags to an `ascii` TTF", font("elegant, thin, a little playful", "ascii"), 9),
+        ("Other words to an `ascii` TTF", font("a law firm, joyful", "ascii"), 9),
+        ("Known tags to a `hangul-2350` TTF", font("bold, rounded", "hangul-2350"), 1),
+        (
+            "A sheet of 8 candidates",
+            lambda: client.preview_impression("serif", seed=next(seeds)),
+            5,
+        ),
+        ("`DescribeFont`, a 2 MB font", lambda: client.describe_font(serif), 9),
+    ):
+        taken = seconds(work, repeats)
+        print(
+            f"| {job}, warm | {taken:.3g} s | the time of {taken * rate:.1f} glyphs |", flush=True
+        )
+
+
 def main() -> None:
     gflops = float(subprocess.check_output([sys.executable, "-c", MATMUL]))
     rate = BASELINE_GLYPHS * gflops / BASELINE_GFLOPS
     print(f"R = {gflops:.0f} / {BASELINE_GFLOPS} GFLOP/s; the baseline is {rate:.1f} glyphs/s.\n")
     print("| Job | Time | Against the authors' code |\n|---|---|---|")
 
-    def report(job: str, glyphs: int, taken: float) -> None:
+    def report(job: str, glyphs: float, taken: float) -> None:
         print(f"| {job} | {taken:.3g} s | {glyphs / rate / taken:.1f} x |", flush=True)
 
     hand, syllables = references(HAND), "".join(map(chr, range(0xAC00, 0xD7A4)))
@@ -101,6 +131,20 @@ def main() -> None:
                         count,
                         time.perf_counter() - start,
                     )
+                latin = references(noto("Serif"), characters="HOAgenas")
+                taken = seconds(
+                    lambda: client.generate_font(latin, syllables[::4][:2350], model="ftransgan")
+                )
+                scaled = 2350 * BASELINE_GLYPHS / FTRANSGAN_GLYPHS
+                report("FTransGAN, TTF, 2,350 syllables (against its own authors')", scaled, taken)
+                rng = np.random.default_rng(0)
+                photo = photos.photographed(
+                    rng, photos.filled(rng, sheets.FOR_CHARSET["hangul"][0])[0]
+                )
+                sheet = References(files=[Reference(name="photo.jpg", data=photo)])
+                taken = seconds(lambda: client.generate_font(sheet, syllables))
+                report("A photo of a sheet to a TTF of 11,172 syllables", len(syllables), taken)
+                impressions(client, rate)
         finally:
             server.terminate()
     with tempfile.TemporaryDirectory() as folder:

@@ -10,5 +10,6 @@ class Weights(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if version == "editable":
             return
-        for path in Path(self.root).glob("model_repository/*/weights.safetensors"):
+        repository = Path(self.root, "model_repository")
+        for path in (*repository.glob("*/weights.safetensors"), repository / "choices.json"):
             build_data["force_include"][str(path)] = f"glyphpress/{path.relative_to(self.root)}"

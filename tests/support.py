@@ -12,8 +12,12 @@ from fontTools import subset
 from fontTools.svgLib.path import parse_path
 from fontTools.ttLib import TTFont
 
-from glyphpress.fonts import raster
+from glyphpress.fonts import build, raster, sources
+from glyphpress.fonts.heights import Heights
+from glyphpress.fonts.kerning import Kerning
+from glyphpress.fonts.metadata import Metadata
 from glyphpress.fonts.outline import OutlinePen
+from glyphpress.v1.glyph_service_pb2 import Reference, References
 
 ROOT = Path(__file__).parents[1]
 HAND = ROOT / "examples/hand"
@@ -66,3 +70,14 @@ def served(*arguments, env=None):
         finally:
             server.terminate()
     assert server.returncode == 0
+
+
+def font_of(glyphs):
+    """References that are these glyphs."""
+    about = Metadata("Made", Heights(), "kr", [])
+    file = build.assemble(build.encode(glyphs, "ttf"), Kerning({}, {}), about, "ttf")
+    return References(files=[Reference(data=file)])
+
+
+def many_syllables():
+    return font_of(sources.PLAIN.font.glyphs(map(chr, range(0xAC00, 0xD7A4, 461))))

@@ -4,8 +4,10 @@ import asyncio
 import contextlib
 import tempfile
 import threading
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
 from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
 
 import grpc
 from prometheus_client import start_http_server
@@ -13,40 +15,79 @@ from prometheus_client import start_http_server
 from glyphpress.errors import InvalidInputError, PreconditionError, needs_extra
 from glyphpress.gateway.routing import routes
 from glyphpress.runtime.inference import Inference
-from glyphpress.runtime.server import serving
+from glyphpress.runtime.server import Handlers, serving
 from glyphpress.runtime.settings import Settings
 from glyphpress.runtime.workers import Workers
-from glyphpress.specs.glyphs import MXFONT
-from glyphpress.specs.repository import weights_hash
-from glyphpress.v1 import glyph_service_pb2
+from glyphpress.specs import glyphs, impressions
+from glyphpress.specs.repository import choices, weights_file, weights_hash
+from glyphpress.specs.tensors import ModelSpec
+from glyphpress.v1 import glyph_service_pb2, impression_service_pb2
 
-GLYPHS = glyph_service_pb2.DESCRIPTOR.services_by_name["GlyphService"]
+SERVICES = {
+    "glyphs": glyph_service_pb2.DESCRIPTOR.services_by_name["GlyphService"],
+    "impression": impression_service_pb2.DESCRIPTOR.services_by_name["ImpressionService"],
+}
+_EXPORTING = threading.Lock()
 
 
-def inference(settings: Settings) -> Inference:
+def repository_of(settings: Settings, model: ModelSpec) -> Path:
+    """Where a model is served from. In one process, that is an export made when first needed."""
+    if settings.triton:
+        return settings.models
+    from glyphpress.models import export
+
+    source = settings.models
+    if model == impressions.TEXT_ENCODER:
+        write, key = partial(export.export_text, settings.text_model), settings.text_model
+    elif model.name in impressions.SPECS:
+        names = (*glyphs.MODELS, impressions.GENERATOR.name)
+        write, key = partial(export.export_impression, source), weights_hash(source, names)
+    else:
+        write, key = partial(export.export_glyphs, source), weights_hash(source)
+    with _EXPORTING:
+        return export.cached(write, key, settings.cache)
+
+
+def inference(settings: Settings, first: Iterable[ModelSpec] = ()) -> Inference:
     if settings.triton:
         from glyphpress.backends.triton import TritonInference
 
         return TritonInference(settings.triton)
     with needs_extra("local"):
         from glyphpress.backends.local import LocalInference
-        from glyphpress.models.export import exported
-    repository = exported(settings.models, settings.cache)
-    return LocalInference(repository, settings.workers, settings.half_precision)
+    locate = partial(repository_of, settings)
+    return LocalInference(locate, first, settings.workers, settings.half_precision)
 
 
 @contextlib.asynccontextmanager
-async def _glyphs(settings: Settings, address: str) -> AsyncIterator[str]:
-    weights = weights_hash(settings.models, MXFONT.weights)
+async def _glyphs(settings: Settings) -> AsyncIterator[Handlers]:
+    weights, better = weights_hash(settings.models), choices(settings.models)
     limits = settings.workers, settings.worker_seconds, settings.worker_megabytes
     # The workers start first, so that they load while the models do.
     async with contextlib.aclosing(Workers(*limits, ["glyphpress.glyphs.warm"])) as workers:
+        from glyphpress.glyphs.hand import Press
         from glyphpress.glyphs.service import GlyphService
 
-        async with contextlib.aclosing(inference(settings)) as backend:
-            handlers = GlyphService(backend, workers, weights).handlers()
-            async with serving("glyphs", address, {GLYPHS: handlers}, settings.max_calls) as bound:
-                yield bound
+        first = [spec for model in glyphs.MODELS.values() for spec in model]
+        async with contextlib.aclosing(inference(settings, first)) as backend:
+            yield GlyphService(Press(backend, workers, weights, better)).handlers()
+
+
+@contextlib.asynccontextmanager
+async def _impression(settings: Settings, glyphs_address: str) -> AsyncIterator[Handlers]:
+    from glyphpress.client import AsyncClient
+    from glyphpress.impression.service import ImpressionService
+    from glyphpress.impression.text import Embedder
+
+    weights = weights_file(settings.models, impressions.GENERATOR.name)
+    async with (
+        contextlib.aclosing(inference(settings)) as backend,
+        AsyncClient(glyphs_address) as client,
+    ):
+        embed = Embedder(backend, partial(repository_of, settings, impressions.TEXT_ENCODER))
+        yield ImpressionService(
+            backend, embed, weights, client, weights_hash(settings.models)
+        ).handlers()
 
 
 @contextlib.asynccontextmanager
@@ -64,15 +105,26 @@ async def running(
             except OSError as error:
                 cause = f"cannot listen on port {settings.http_port}: {error.strerror}"
                 raise PreconditionError(cause) from None
-        if part == "glyphs":
-            yield await stack.enter_async_context(_glyphs(settings, public))
-            return
-        if part is None:
-            glyphs = await stack.enter_async_context(_glyphs(settings, f"unix:{sockets}/glyphs"))
-        elif not (glyphs := settings.glyphs_address or ""):
-            raise InvalidInputError("GLYPHPRESS_GLYPHS_ADDRESS", "a lone gateway needs it set")
-        channel = await stack.enter_async_context(grpc.aio.insecure_channel(glyphs))
-        services = {GLYPHS: routes(GLYPHS, channel)}
+        addresses = {"glyphs": settings.glyphs_address, "impression": settings.impression_address}
+        if part in ("gateway", "impression") and not settings.glyphs_address:
+            raise InvalidInputError("GLYPHPRESS_GLYPHS_ADDRESS", f"a lone {part} needs it set")
+        for name in (name for name in SERVICES if part in (name, None)):
+            handlers = await stack.enter_async_context(
+                _glyphs(settings)
+                if name == "glyphs"
+                else _impression(settings, addresses["glyphs"] or "")
+            )
+            address = public if part else f"unix:{sockets}/{name}"
+            server = serving(name, address, {SERVICES[name]: handlers}, settings.max_calls)
+            addresses[name] = bound = await stack.enter_async_context(server)
+            if part:
+                yield bound
+                return
+        services = {}
+        for name, upstream in addresses.items():
+            if upstream:
+                channel = await stack.enter_async_context(grpc.aio.insecure_channel(upstream))
+                services[SERVICES[name]] = routes(SERVICES[name], channel)
         yield await stack.enter_async_context(
             serving("gateway", public, services, settings.max_calls)
         )

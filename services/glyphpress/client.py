@@ -15,24 +15,37 @@ from glyphpress import files
 from glyphpress.files import font_file, references
 from glyphpress.specs import limits
 from glyphpress.v1 import glyph_service_pb2 as pb
+from glyphpress.v1 import impression_service_pb2 as words_pb
 from glyphpress.v1.glyph_service_pb2_grpc import GlyphServiceStub
+from glyphpress.v1.impression_service_pb2 import Impression
+from glyphpress.v1.impression_service_pb2_grpc import ImpressionServiceStub
 from glyphpress.v1.style_pb2 import Style
 
-__all__ = ["AsyncClient", "Client", "Font", "Style", "font_file", "references"]
+__all__ = ["AsyncClient", "Client", "Font", "Impression", "Style", "font_file", "references"]
 
 DEFAULT_ADDRESS = "localhost:50051"
 Look = pb.References | Style
 Format = Literal["ttf", "otf", "woff2", "ufo"]
+ModelName = Literal["auto", "mxfont", "ftransgan"]
 Paper = Literal["a4", "letter"]
 OnProgress = Callable[[pb.Progress], None]
 
 
-class GlyphOptions(TypedDict, total=False):
-    image_height_px: int
+class DrawOptions(TypedDict, total=False):
     seed: int
+    model: ModelName
 
 
-class FontOptions(TypedDict, total=False):
+class GlyphOptions(DrawOptions, total=False):
+    image_height_px: int
+
+
+class FontOptions(DrawOptions, total=False):
+    family_name: str
+    specimen: bool
+
+
+class ImpressionOptions(TypedDict, total=False):
     family_name: str
     seed: int
     specimen: bool
@@ -42,6 +55,7 @@ class FontOptions(TypedDict, total=False):
 class Font:
     data: bytes  # a UFO is zipped
     summary: pb.FontSummary
+    understanding: words_pb.Understanding | None = None  # of a font from words
 
     def save(self, path: files.StrPath) -> None:
         """Write the font whole or not at all. A path that ends in .ufo becomes a folder."""
@@ -78,11 +92,20 @@ def _format(name: Format) -> pb.FontFormat.ValueType:
     return pb.FontFormat.Value(f"FONT_FORMAT_{name.upper()}")
 
 
+def _fields(options: DrawOptions) -> dict[str, Any]:
+    name = options.get("model", "auto").replace("auto", "unspecified")
+    return {**options, "model": pb.Model.Value(f"MODEL_{name.upper()}")}
+
+
 def _extend_requests(
-    look: pb.References, characters: str, charsets: Sequence[str], format: Format, seed: int
+    look: pb.References,
+    characters: str,
+    charsets: Sequence[str],
+    format: Format,
+    options: DrawOptions,
 ) -> Iterator[pb.ExtendFontRequest]:
     wanted = pb.Repertoire(characters=characters, charsets=charsets)
-    first = pb.ExtendFontRequest(repertoire=wanted, format=_format(format), seed=seed)
+    first = pb.ExtendFontRequest(repertoire=wanted, format=_format(format), **_fields(options))
     return chain([first], (pb.ExtendFontRequest(references=part) for part in _chunked(look)))
 
 
@@ -98,7 +121,7 @@ def _set_look(request: pb.GenerateGlyphsRequest | pb.GenerateFontRequest, look: 
 
 
 def _glyphs_request(look: Look, characters: str, options: GlyphOptions) -> pb.GenerateGlyphsRequest:
-    _set_look(request := pb.GenerateGlyphsRequest(characters=characters, **options), look)
+    _set_look(request := pb.GenerateGlyphsRequest(characters=characters, **_fields(options)), look)
     return request
 
 
@@ -106,7 +129,7 @@ def _font_request(
     look: Look, characters: str, charsets: Sequence[str], format: Format, options: FontOptions
 ) -> pb.GenerateFontRequest:
     wanted = pb.Repertoire(characters=characters, charsets=charsets)
-    request = pb.GenerateFontRequest(repertoire=wanted, format=_format(format), **options)
+    request = pb.GenerateFontRequest(repertoire=wanted, format=_format(format), **_fields(options))
     _set_look(request, look)
     return request
 
@@ -117,15 +140,50 @@ def _template_request(charsets: Sequence[str], paper: Paper) -> pb.CreateTemplat
     )
 
 
+def _impression(words: str | Impression) -> Impression:
+    return Impression(words=words) if isinstance(words, str) else words
+
+
+def _impression_request(
+    words: str | Impression,
+    characters: str,
+    charsets: Sequence[str],
+    format: Format,
+    options: ImpressionOptions,
+) -> words_pb.GenerateImpressionFontRequest:
+    wanted = pb.Repertoire(characters=characters, charsets=charsets)
+    return words_pb.GenerateImpressionFontRequest(
+        impression=_impression(words), repertoire=wanted, format=_format(format), **options
+    )
+
+
+def _preview_request(
+    words: str | Impression, count: int, seed: int, text: str
+) -> words_pb.PreviewImpressionRequest:
+    return words_pb.PreviewImpressionRequest(
+        impression=_impression(words), count=count, seed=seed, text=text
+    )
+
+
+def _describe_requests(
+    font: pb.References, tags: Sequence[str]
+) -> Iterator[words_pb.DescribeFontRequest]:
+    yield words_pb.DescribeFontRequest(tags=tags)
+    yield from (words_pb.DescribeFontRequest(references=part) for part in _chunked(font))
+
+
 class _Download:
     def __init__(self, on_progress: OnProgress | None) -> None:
         self._on_progress = on_progress
         self._chunks = list[bytes]()
         self._summary = pb.FontSummary()
+        self._understanding: words_pb.Understanding | None = None
 
-    def _take(self, event: pb.GenerateFontResponse | pb.ExtendFontResponse) -> None:
+    def _take(self, event: Any) -> None:
         if event.HasField("summary"):
             self._summary = event.summary
+        elif event.WhichOneof("event") == "understanding":
+            self._understanding = event.understanding
         elif event.HasField("progress") and self._on_progress:
             self._on_progress(event.progress)
         self._chunks.append(event.chunk)
@@ -136,7 +194,7 @@ class _Download:
                 self._take(event)
         finally:
             call.cancel()
-        return Font(b"".join(self._chunks), self._summary)
+        return Font(b"".join(self._chunks), self._summary, self._understanding)
 
     async def read_async(self, call: Any) -> Font:
         try:
@@ -144,7 +202,7 @@ class _Download:
                 self._take(event)
         finally:
             call.cancel()
-        return Font(b"".join(self._chunks), self._summary)
+        return Font(b"".join(self._chunks), self._summary, self._understanding)
 
 
 class Client:
@@ -152,7 +210,8 @@ class Client:
 
     def __init__(self, address: str = DEFAULT_ADDRESS, timeout: float | None = None) -> None:
         self._channel, self._timeout = grpc.insecure_channel(address), timeout
-        self._stub = GlyphServiceStub(self._channel)
+        self.stub = GlyphServiceStub(self._channel)
+        self._impressions = ImpressionServiceStub(self._channel)
 
     def __enter__(self) -> Self:
         return self
@@ -167,19 +226,19 @@ class Client:
         self, look: pb.References, characters: str = "", charsets: Sequence[str] = ()
     ) -> Style:
         """A style to reuse. Of a reference font's own glyphs, it keeps those named here."""
-        return self._stub.ReadReferences(_upload(look, characters, charsets), self._timeout).style
+        return self.stub.ReadReferences(_upload(look, characters, charsets), self._timeout).style
 
     def create_template(
         self, charsets: Sequence[str], paper: Paper = "a4"
     ) -> pb.CreateTemplateResponse:
-        return self._stub.CreateTemplate(_template_request(charsets, paper), self._timeout)
+        return self.stub.CreateTemplate(_template_request(charsets, paper), self._timeout)
 
     def generate_glyphs(
         self, look: Look, characters: str, **options: Unpack[GlyphOptions]
     ) -> pb.GenerateGlyphsResponse:
         if isinstance(look, pb.References) and _is_large(look):
             look = self.read_references(look, characters)
-        return self._stub.GenerateGlyphs(_glyphs_request(look, characters, options), self._timeout)
+        return self.stub.GenerateGlyphs(_glyphs_request(look, characters, options), self._timeout)
 
     def generate_font(
         self,
@@ -193,7 +252,7 @@ class Client:
         if isinstance(look, pb.References) and _is_large(look):
             look = self.read_references(look, characters, charsets)
         request = _font_request(look, characters, charsets, format, options)
-        return _Download(on_progress).read(self._stub.GenerateFont(request, timeout=self._timeout))
+        return _Download(on_progress).read(self.stub.GenerateFont(request, timeout=self._timeout))
 
     def extend_font(
         self,
@@ -203,10 +262,40 @@ class Client:
         format: Format = "ttf",
         on_progress: OnProgress | None = None,
         seed: int = 0,
+        model: ModelName = "auto",
     ) -> Font:
         """Add what a font lacks. `font_file` reads one."""
-        requests = _extend_requests(font, characters, charsets, format, seed)
-        return _Download(on_progress).read(self._stub.ExtendFont(requests, timeout=self._timeout))
+        requests = _extend_requests(
+            font, characters, charsets, format, {"seed": seed, "model": model}
+        )
+        return _Download(on_progress).read(self.stub.ExtendFont(requests, timeout=self._timeout))
+
+    def generate_impression_font(
+        self,
+        words: str | Impression,
+        characters: str = "",
+        charsets: Sequence[str] = (),
+        format: Format = "ttf",
+        on_progress: OnProgress | None = None,
+        **options: Unpack[ImpressionOptions],
+    ) -> Font:
+        request = _impression_request(words, characters, charsets, format, options)
+        call = self._impressions.GenerateImpressionFont(request, timeout=self._timeout)
+        return _Download(on_progress).read(call)
+
+    def preview_impression(
+        self, words: str | Impression, count: int = 8, seed: int = 0, text: str = ""
+    ) -> words_pb.PreviewImpressionResponse:
+        request = _preview_request(words, count, seed, text)
+        return self._impressions.PreviewImpression(request, timeout=self._timeout)
+
+    def describe_font(self, font: pb.References, tags: Sequence[str] = ()) -> list[words_pb.Tag]:
+        requests = _describe_requests(font, tags)
+        return list(self._impressions.DescribeFont(requests, timeout=self._timeout).tags)
+
+    def list_impressions(self) -> list[words_pb.Tag]:
+        request = words_pb.ListImpressionsRequest()
+        return list(self._impressions.ListImpressions(request, timeout=self._timeout).tags)
 
 
 class AsyncClient:
@@ -214,7 +303,8 @@ class AsyncClient:
 
     def __init__(self, address: str = DEFAULT_ADDRESS, timeout: float | None = None) -> None:
         self._channel, self._timeout = grpc.aio.insecure_channel(address), timeout
-        self._stub = GlyphServiceStub(self._channel)
+        self.stub = GlyphServiceStub(self._channel)
+        self._impressions = ImpressionServiceStub(self._channel)
 
     async def __aenter__(self) -> Self:
         return self
@@ -229,7 +319,7 @@ class AsyncClient:
         self, look: pb.References, characters: str = "", charsets: Sequence[str] = ()
     ) -> Style:
         return (
-            await self._stub.ReadReferences(
+            await self.stub.ReadReferences(
                 _upload(look, characters, charsets), timeout=self._timeout
             )
         ).style
@@ -237,7 +327,7 @@ class AsyncClient:
     async def create_template(
         self, charsets: Sequence[str], paper: Paper = "a4"
     ) -> pb.CreateTemplateResponse:
-        return await self._stub.CreateTemplate(
+        return await self.stub.CreateTemplate(
             _template_request(charsets, paper), timeout=self._timeout
         )
 
@@ -246,7 +336,7 @@ class AsyncClient:
     ) -> pb.GenerateGlyphsResponse:
         if isinstance(look, pb.References) and _is_large(look):
             look = await self.read_references(look, characters)
-        return await self._stub.GenerateGlyphs(
+        return await self.stub.GenerateGlyphs(
             _glyphs_request(look, characters, options), timeout=self._timeout
         )
 
@@ -263,7 +353,7 @@ class AsyncClient:
             look = await self.read_references(look, characters, charsets)
         request = _font_request(look, characters, charsets, format, options)
         return await _Download(on_progress).read_async(
-            self._stub.GenerateFont(request, timeout=self._timeout)
+            self.stub.GenerateFont(request, timeout=self._timeout)
         )
 
     async def extend_font(
@@ -274,8 +364,40 @@ class AsyncClient:
         format: Format = "ttf",
         on_progress: OnProgress | None = None,
         seed: int = 0,
+        model: ModelName = "auto",
     ) -> Font:
-        requests = _extend_requests(font, characters, charsets, format, seed)
-        return await _Download(on_progress).read_async(
-            self._stub.ExtendFont(requests, timeout=self._timeout)
+        requests = _extend_requests(
+            font, characters, charsets, format, {"seed": seed, "model": model}
         )
+        return await _Download(on_progress).read_async(
+            self.stub.ExtendFont(requests, timeout=self._timeout)
+        )
+
+    async def generate_impression_font(
+        self,
+        words: str | Impression,
+        characters: str = "",
+        charsets: Sequence[str] = (),
+        format: Format = "ttf",
+        on_progress: OnProgress | None = None,
+        **options: Unpack[ImpressionOptions],
+    ) -> Font:
+        request = _impression_request(words, characters, charsets, format, options)
+        call = self._impressions.GenerateImpressionFont(request, timeout=self._timeout)
+        return await _Download(on_progress).read_async(call)
+
+    async def preview_impression(
+        self, words: str | Impression, count: int = 8, seed: int = 0, text: str = ""
+    ) -> words_pb.PreviewImpressionResponse:
+        request = _preview_request(words, count, seed, text)
+        return await self._impressions.PreviewImpression(request, timeout=self._timeout)
+
+    async def describe_font(
+        self, font: pb.References, tags: Sequence[str] = ()
+    ) -> list[words_pb.Tag]:
+        requests = _describe_requests(font, tags)
+        return list((await self._impressions.DescribeFont(requests, timeout=self._timeout)).tags)
+
+    async def list_impressions(self) -> list[words_pb.Tag]:
+        request = words_pb.ListImpressionsRequest()
+        return list((await self._impressions.ListImpressions(request, timeout=self._timeout)).tags)

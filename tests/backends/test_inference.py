@@ -13,22 +13,32 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from support import TOOLS, free_port, likeness, outline_of
+from support import TOOLS, free_port, likeness, many_syllables, outline_of
 from tritonclient.grpc import InferenceServerClient
 from tritonclient.utils import InferenceServerException, triton_to_np_dtype
 
 from glyphpress import app
 from glyphpress.client import Client
 from glyphpress.errors import UnavailableError
-from glyphpress.models.export import exported
+from glyphpress.fonts.fontfile import FontFile
+from glyphpress.glyphs.style import fit_of
+from glyphpress.impression.lexicon import Lexicon
+from glyphpress.models import export
 from glyphpress.runtime.settings import Settings
-from glyphpress.specs.glyphs import MXFONT, SPECS
-from glyphpress.specs.repository import script_path
+from glyphpress.specs import glyphs, impressions
+from glyphpress.specs.repository import script_path, weights_file
+
+SPECS = glyphs.SPECS | impressions.SPECS
+TAGS = len(Lexicon(weights_file(Settings().models, "impression")).tags)
 
 
 @pytest.fixture(scope="module")
-def repository():
-    return exported(Settings().models, Settings().cache)
+def repository(tmp_path_factory):
+    target, settings = tmp_path_factory.mktemp("repository"), Settings()
+    export.export_glyphs(settings.models, target)
+    export.export_impression(settings.models, target)
+    export.export_text(settings.text_model, target)
+    return target
 
 
 @pytest.fixture(scope="module")
@@ -72,12 +82,18 @@ def triton(needs, repository, tmp_path_factory):
             server.terminate()
 
 
+def shape(tensor):
+    return (3, TAGS) if tensor.name == "tags" else tuple(3 if d < 0 else d for d in tensor.dims)
+
+
 def example(spec, seed):
     rng = np.random.default_rng(seed)
     return {
-        t.name: rng.uniform(
-            0, 255 if t.dtype == "UINT8" else 3, [3 if d < 0 else d for d in t.dims]
-        ).astype(triton_to_np_dtype(t.dtype))
+        t.name: np.zeros(glyphs.FITTED, np.float16)
+        if t.name == "fitted"
+        else rng.uniform(0, 255 if t.dtype == "UINT8" else 3, shape(t)).astype(
+            triton_to_np_dtype(t.dtype)
+        )
         for t in spec.inputs
     }
 
@@ -108,16 +124,24 @@ def test_outputs_follow_the_spec_and_do_not_depend_on_other_calls(
     for index, outputs in enumerate(infer(settings, spec, *batches)):
         for tensor, wanted in zip(spec.outputs, together, strict=True):
             got = outputs[tensor.name]
-            assert got.shape == tuple(3 if d < 0 else d for d in tensor.dims)
+            assert got.shape == shape(tensor)
             assert got.dtype == triton_to_np_dtype(tensor.dtype)
             assert np.allclose(
                 got, wanted[index], rtol=0.01, atol=1 if tensor.dtype == "UINT8" else 0.05
             )
 
 
-def test_triton_draws_the_same_glyphs(triton, client, hand):
-    with app.embedded(Settings(triton=triton)) as address, Client(address) as other:
+def test_triton_draws_the_same_glyphs(triton, repository, client, hand):
+    with (
+        app.embedded(Settings(triton=triton, models=repository)) as address,
+        Client(address) as other,
+    ):
         replies = [one.generate_glyphs(hand, "눈뷁永あBkЖ").glyphs for one in (client, other)]
+        fonts = [one.generate_impression_font("joyful, slab", "R") for one in (client, other)]
+        look = many_syllables()
+        fits = [fit_of(one.read_references(look).square).astype(float) for one in (client, other)]
+    assert np.corrcoef(fits)[0, 1] > 0.3
+    assert likeness(*(FontFile.parse(font.data).glyph("R").outline for font in fonts)) > 0.88
     for ours, theirs in zip(*replies, strict=True):
         assert likeness(outline_of(ours), outline_of(theirs)) > 0.88
         assert ours.advance_units == pytest.approx(theirs.advance_units, abs=8)
@@ -125,4 +149,8 @@ def test_triton_draws_the_same_glyphs(triton, client, hand):
 
 def test_a_missing_triton_is_unavailable():
     with pytest.raises(UnavailableError):
-        infer(Settings(triton=f"127.0.0.1:{free_port()}"), MXFONT, example(MXFONT, 0))
+        infer(
+            Settings(triton=f"127.0.0.1:{free_port()}"),
+            glyphs.MXFONT.drawer,
+            example(glyphs.MXFONT.drawer, 0),
+        )

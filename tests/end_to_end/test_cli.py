@@ -96,3 +96,19 @@ def test_a_lone_gateway_has_health_reflection_and_metrics(address, client, hand)
         )
         second = run("serve", "gateway", "--port", gateway.split(":")[1], env=env)
         assert "is the port in use?" in second.stderr
+
+
+def test_words_give_a_sheet_and_then_a_font_in_their_own_script(address, tmp_path):
+    done = run(
+        "impression", "thin", "--candidates", 2, "--server", address, "-o", tmp_path / "a.png"
+    )
+    assert done.stdout.startswith("thin: thin\n"), done.stderr
+    assert Image.open(tmp_path / "a.png").getextrema() == (0, 255)
+    done = run(
+        "impression", "약간 굵은", "--seed", 1, "--server", address, "-o", tmp_path / "a.otf"
+    )
+    assert done.stdout.startswith("굵은: bold x 0.5\n"), done.stderr
+    assert set(map(chr, TTFont(tmp_path / "a.otf").getBestCmap())) == set(
+        charset("latin") + charset("hangul-2350")
+    )
+    assert "\nbold: heavy, " in run("impressions", "--server", address).stdout

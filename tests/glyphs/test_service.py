@@ -120,7 +120,7 @@ def test_a_source_font_replaces_the_shipped_skeletons(client, serif_path, tmp_pa
     font = client.generate_font(references(serif_path, source=tmp_path / "source.ttf"), "bcdé물")
     assert font.summary.missing == "d물"
     assert "the source's maker" in FontFile.parse(font.data).name(0)
-    assert "derived from Noto" not in FontFile.parse(font.data).name(13)
+    assert "derived from the source fonts" not in FontFile.parse(font.data).name(13)
 
 
 def test_the_async_client_gives_the_same(client, address, hand, style):

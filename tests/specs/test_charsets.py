@@ -7,7 +7,7 @@ from support import ROOT
 
 from glyphpress.fonts import sources
 from glyphpress.fonts.scripts import script_of
-from glyphpress.specs import charsets, glyphs, repository
+from glyphpress.specs import charsets, glyphs, impressions, repository
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,9 @@ def test_compatibility_characters_are_kept_and_invisible_ones_dropped():
     assert charsets.characters("\ufeff\uf900\r\n\u2126a\u200b") == "\uf900\u2126a"
 
 
-@pytest.mark.parametrize("spec", glyphs.SPECS.values(), ids=glyphs.SPECS)
+@pytest.mark.parametrize(
+    "spec", [*glyphs.SPECS.values(), *impressions.SPECS.values()], ids=lambda s: s.name
+)
 def test_the_committed_config_is_current(spec):
     assert (
         ROOT / "model_repository" / spec.name / "config.pbtxt"

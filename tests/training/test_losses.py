@@ -10,6 +10,7 @@ from glyphpress.fonts import sources
 from glyphpress.training import corpus, measures
 from glyphpress.training.critic import ProjectionCritic, adversarial_losses
 from glyphpress.training.experts import allocate, hsic
+from glyphpress.training.impression import mean_average_precision
 
 
 @given(st.integers(1, 3), st.integers(1, 4), st.integers(0, 999))
@@ -58,3 +59,9 @@ def test_prepared_outlines_come_back_unchanged(tmp_path):
     ):
         assert (face.glyph(char).outline.points == glyph.outline.rounded().points).all()
         assert (face.glyph(char).advance, face.glyph("b")) == (glyph.advance, None)
+
+
+def test_average_precision_gives_ties_no_credit():
+    labels = np.array([[1], [0], [1], [0]])
+    assert mean_average_precision(np.array([[4], [3], [2], [1]]), labels) == pytest.approx(5 / 6)
+    assert mean_average_precision(np.ones((4, 1)), labels) == 0.5

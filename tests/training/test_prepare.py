@@ -2,6 +2,7 @@ import pytest
 
 from glyphpress.errors import InvalidInputError
 from glyphpress.training.prepare import list_fonts
+from glyphpress.training.tag_tables import read_tags
 
 
 def listed(folder, manifest):
@@ -35,3 +36,34 @@ def test_a_manifest_is_read_as_spreadsheets_save_it(tmp_path, text):
 def test_a_bad_manifest_is_refused_with_its_cause(tmp_path, data, cause):
     with pytest.raises(InvalidInputError, match=cause):
         listed(tmp_path, data)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "a.csv",
+            "family,tag,weight\nMy Font,/Slab/Egyptian,80\n"
+            "My Font,/Quality/Drawing,90\nMy Font,cute,5",
+        ),
+        ("a.csv", "\ufeffTag;Family\r\nslab;my font\r\nheavy;my font\r\n"),
+        ("a.json", '\ufeff{"My-Font": ["Slab Serif", "korean"]}'),
+    ],
+)
+def test_tag_tables_give_impressions_that_cannot_be_measured(tmp_path, name, text):
+    (tmp_path / name).write_bytes(text.encode())
+    assert read_tags([tmp_path / name]) == {"myfont": {"slab"}}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.csv", "family,tag,weight\na,b,much", "no weight"),
+        ("a.json", "[1]", "write it like"),
+        ("a.json", "{", "not JSON"),
+    ],
+)
+def test_a_bad_tag_table_is_refused_with_its_cause(tmp_path, name, text, cause):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InvalidInputError, match=cause):
+        read_tags([tmp_path / name])

@@ -7,19 +7,33 @@ import click
 from glyphpress import __version__
 from glyphpress.cli.extend import extend
 from glyphpress.cli.font import font
-from glyphpress.cli.models import evaluate, export, train
+from glyphpress.cli.impression import describe, impression, impressions
+from glyphpress.cli.models import compare, evaluate, export
 from glyphpress.cli.serve import serve
 from glyphpress.cli.template import template
+from glyphpress.cli.train import train
 from glyphpress.errors import GlyphpressError
 
 
 @click.group(
-    commands=[font, extend, template, serve, train, evaluate, export],
+    commands=[
+        font,
+        extend,
+        template,
+        impression,
+        describe,
+        impressions,
+        serve,
+        train,
+        evaluate,
+        compare,
+        export,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)
 def glyphpress() -> None:
-    """Make a whole font from a few glyphs."""
+    """Make a whole font from a few glyphs, or a few words."""
 
 
 def main() -> None:

@@ -1,15 +1,20 @@
 """`glyphpress extend`."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from glyphpress.cli import making
 from glyphpress.cli.common import PATH, connect
 
+if TYPE_CHECKING:
+    from glyphpress.client import ModelName
+
 
 @click.command()
 @click.argument("font", type=PATH)
+@making.imitating
 @making.options
 def extend(
     font: Path,
@@ -20,6 +25,7 @@ def extend(
     face: int,
     axes: dict[str, float],
     seed: int,
+    model: "ModelName",
     models: Path | None,
     server: str | None,
 ) -> None:
@@ -32,10 +38,10 @@ def extend(
 
     if not chars and not charsets:
         raise click.UsageError("say what to add, with --chars or --charset")
-    kind = making.checked_format([out], [font, source])
+    kind = making.checked_format(out, None, [font, source])
     look = files.font_file(font, source=source, face_index=face, axes=axes)
     with connect(server, models) as client, making.progress_bar() as show:
-        made = client.extend_font(look, chars, charsets, kind, show, seed=seed)
+        made = client.extend_font(look, chars, charsets, kind, show, seed, model)
     made.save(out)
     click.echo(f"{click.format_filename(out)}: {made.summary.character_count:,} characters added")
     click.echo(made.summary.notice)

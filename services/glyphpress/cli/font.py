@@ -1,14 +1,15 @@
 """`glyphpress font`."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from glyphpress.cli import making
 from glyphpress.cli.common import PATH, connect
-from glyphpress.errors import InvalidInputError
-from glyphpress.specs.charsets import compose
-from glyphpress.specs.limits import MAX_FAMILY_NAME
+
+if TYPE_CHECKING:
+    from glyphpress.client import ModelName
 
 
 @click.command()
@@ -18,14 +19,8 @@ from glyphpress.specs.limits import MAX_FAMILY_NAME
     callback=making.text,
     help="Read only these characters; for a grid, its boxes' in reading order.",
 )
-@click.option("--name", callback=making.text, help="The family name. Default: the file's name.")
-@click.option("--specimen", type=PATH, help="Also write a PNG of text set in the font.")
-@click.option(
-    "--model",
-    type=click.Choice(["auto", "mxfont"]),
-    expose_value=False,
-    help="The network that draws.",
-)
+@making.naming
+@making.imitating
 @making.options
 def font(
     references: tuple[Path, ...],
@@ -39,6 +34,7 @@ def font(
     face: int,
     axes: dict[str, float],
     seed: int,
+    model: "ModelName",
     models: Path | None,
     server: str | None,
 ) -> None:
@@ -51,15 +47,11 @@ def font(
     """
     from glyphpress import files
 
-    if specimen and specimen.suffix.lower() != ".png":
-        raise InvalidInputError("--specimen", "the name must end in .png")
-    outputs = [out, specimen] if specimen else [out]
     inputs = [file for path in references for file in files.listing(path)]
-    kind = making.checked_format(outputs, [*inputs, source])
+    kind = making.checked_format(out, specimen, [*inputs, source])
     look = files.references(
         *inputs, characters=ref_chars, source=source, face_index=face, axes=axes
     )
-    family = name or compose(out.stem.encode(errors="replace").decode())[:MAX_FAMILY_NAME]
     with connect(server, models) as client, making.progress_bar() as show:
         made = client.generate_font(
             look,
@@ -67,12 +59,13 @@ def font(
             charsets,
             kind,
             show,
-            family_name=family,
+            family_name=making.family(name, out),
             seed=seed,
+            model=model,
             specimen=bool(specimen),
         )
     summary = made.summary
-    files.write(dict(zip(outputs, (made.data, summary.specimen_png), strict=False)))
+    making.write(made, out, specimen)
     counts = f"{summary.character_count:,} characters, {len(summary.given):,} from the references"
     click.echo(f"{click.format_filename(out)}: {counts}")
     making.report(summary)

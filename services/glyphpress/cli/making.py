@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,9 +11,14 @@ import click
 from glyphpress.cli.common import PATH, models_option, server_option
 from glyphpress.errors import InvalidInputError
 from glyphpress.specs import charsets
+from glyphpress.specs.glyphs import MODELS
+from glyphpress.specs.limits import MAX_FAMILY_NAME
 
 if TYPE_CHECKING:
+    from glyphpress.client import Font
     from glyphpress.v1.glyph_service_pb2 import FontSummary, Progress
+
+Command = Callable[..., None]
 
 _FORMATS = ("ttf", "otf", "woff2", "ufo")
 
@@ -36,7 +42,17 @@ def text(_context: click.Context, _option: click.Parameter, value: str | None) -
     return value or ""
 
 
-_OPTIONS = (
+def texts(
+    context: click.Context, option: click.Parameter, values: tuple[str, ...]
+) -> tuple[str, ...]:
+    return tuple(text(context, option, value) for value in values)
+
+
+def _group(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    return lambda command: reduce(lambda inner, outer: outer(inner), reversed(decorators), command)
+
+
+options = _group(
     click.option("-o", "--out", required=True, type=PATH, help="A .ttf, .otf, .woff2 or .ufo."),
     click.option("--chars", callback=text, help="Characters that the font should have."),
     click.option(
@@ -46,7 +62,17 @@ _OPTIONS = (
         type=click.Choice(charsets.NAMES, False),
         help="A set that it should have; repeatable.",
     ),
-    click.option("--source", type=PATH, help="A font to take skeletons from, instead of Noto."),
+    click.option(
+        "--seed", type=click.IntRange(0, (1 << 64) - 1), default=0, help="Varies the result."
+    ),
+    models_option,
+    server_option,
+)
+naming = _group(
+    click.option("--name", callback=text, help="The family name. Default: the file's name."),
+    click.option("--specimen", type=PATH, help="Also write a PNG of text set in the font."),
+)
+instance = _group(
     click.option(
         "--face",
         type=click.IntRange(0, 1 << 16),
@@ -61,28 +87,39 @@ _OPTIONS = (
         metavar="TAG=VALUE",
         help="Where to read a variable font; repeatable.",
     ),
+)
+imitating = _group(
     click.option(
-        "--seed",
-        type=click.IntRange(0, (1 << 64) - 1),
-        default=0,
-        help="Varies the drawing slightly.",
+        "--source", type=PATH, help="A font to take skeletons from, instead of the built-in ones."
     ),
-    models_option,
-    server_option,
+    click.option(
+        "--model",
+        type=click.Choice(["auto", *MODELS]),
+        default="auto",
+        help="The network that draws. Default: for each script, the better one.",
+    ),
+    instance,
 )
 
 
-def options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+def family(name: str, out: Path) -> str:
+    return name or charsets.compose(out.stem.encode(errors="replace").decode())[:MAX_FAMILY_NAME]
 
 
-def checked_format(outputs: Sequence[Path], inputs: Sequence[Path | None]) -> Any:
-    """The first output's format, once it is clear that all can be written and none is an input."""
+def write(made: "Font", out: Path, specimen: Path | None) -> None:
     from glyphpress import files
 
-    if (kind := outputs[0].suffix.lower().removeprefix(".")) not in _FORMATS:
+    files.write({out: made.data} | ({specimen: made.summary.specimen_png} if specimen else {}))
+
+
+def checked_format(out: Path, specimen: Path | None, inputs: Sequence[Path | None]) -> Any:
+    """The font's format, once it is clear that both can be written and neither is an input."""
+    from glyphpress import files
+
+    if specimen and specimen.suffix.lower() != ".png":
+        raise InvalidInputError("--specimen", "the name must end in .png")
+    outputs = [out, specimen] if specimen else [out]
+    if (kind := out.suffix.lower().removeprefix(".")) not in _FORMATS:
         raise InvalidInputError("--out", "the name must end in .ttf, .otf, .woff2 or .ufo")
     files.check_writable(outputs)
     read = {path.resolve() for path in inputs if path}

@@ -1,115 +1,73 @@
-"""`glyphpress train`, `eval` and `export`."""
+"""`glyphpress eval`, `compare` and `export`."""
 
 import json
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 import click
 
 from glyphpress.cli.common import FOLDER, PATH, connect, models_option, server_option, settings
-from glyphpress.errors import needs_extra
+from glyphpress.errors import InvalidInputError, needs_extra
+from glyphpress.specs import repository
+from glyphpress.specs.glyphs import MODELS
 
-model_argument = click.argument("model", type=click.Choice(["mxfont"]), metavar="MODEL")
+if TYPE_CHECKING:
+    from glyphpress.client import Client, ModelName
+
+model_argument = click.argument(
+    "model", type=click.Choice([*MODELS, "impression"]), metavar="MODEL"
+)
 data_option = click.option("--data", required=True, type=FOLDER, help="A folder of fonts.")
+tags_option = click.option(
+    "--tags",
+    "tables",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="For impression: a CSV or JSON table of the families' tags; repeatable.",
+)
 
 
-@click.command()
-@model_argument
-@data_option
-@click.option(
-    "-o", "--out", required=True, type=PATH, help="The run's folder. The same command resumes it."
-)
-@click.option(
-    "--minutes",
-    type=click.FloatRange(0),
-    default=60,
-    show_default=True,
-    help="The whole run's budget; 0 only prepares the data.",
-)
-@click.option(
-    "--from", "start", type=FOLDER, help="Start from this run's weights. Default: the shipped ones."
-)
-@click.option("--from-scratch", is_flag=True, help="Start from random weights.")
-@click.option(
-    "--learning-rate",
-    type=click.FloatRange(0, min_open=True),
-    help="Default: 0.002 from scratch, else 0.001.",
-)
-@click.option(
-    "--batch",
-    type=click.IntRange(0),
-    default=0,
-    help="Fonts a step in each process. Default: 3, or 32 on a GPU.",
-)
-@click.option(
-    "--processes", type=click.IntRange(0), default=0, help="Default: one a core, or one on a GPU."
-)
-@click.option("--checkpoint-minutes", type=click.FloatRange(0), default=5, show_default=True)
-@click.option(
-    "--compile", "compiled", is_flag=True, help="Use torch.compile: minutes to start, then faster."
-)
-@click.option("--seed", type=click.IntRange(0), default=0)
-def train(
-    model: str,
+def _score_impression(
+    client: "Client",
     data: Path,
-    out: Path,
-    minutes: float,
-    start: Path | None,
-    from_scratch: bool,
-    learning_rate: float | None,
-    batch: int,
-    processes: int,
-    checkpoint_minutes: float,
-    compiled: bool,
-    seed: int,
-) -> None:
-    """Train MODEL (mxfont) on a folder of fonts, or of data that an earlier run prepared.
+    tables: tuple[Path, ...],
+    split: str,
+    tasks: tuple[str, ...],
+    sheets: Path | None,
+) -> dict[str, float]:
+    from glyphpress.training.evaluate_impression import TASKS, Scorer
 
-    Pass the run's folder to `serve`, `font` or `eval` as --models.
-    """
-    from glyphpress.specs import repository
-
-    if start and from_scratch:
-        raise click.UsageError("give --from or --from-scratch, not both")
-    with needs_extra("train"):
-        from glyphpress.training import loop
-        from glyphpress.training.corpus import SKELETONS
-        from glyphpress.training.mxfont import MXFontRecipe
-
-        if not (data / SKELETONS).exists():
-            from glyphpress.training.prepare import prepare
-
-            data = prepare(data, out)
-    weights = None
-    if not from_scratch:
-        repository.weights_hash(start or repository.shipped(), model)
-        weights = repository.weights_path(start or repository.shipped(), model)
-    rate = learning_rate or (2e-3 if from_scratch else 1e-3)
-    if minutes:
-        options = loop.Options(
-            data, out, minutes, weights, rate, batch, processes, checkpoint_minutes, compiled, seed
+    if unknown := set(tasks) - set(TASKS):
+        raise InvalidInputError(
+            "--task", f"there is no task {min(unknown)}; choose from {', '.join(TASKS)}"
         )
-        loop.train(MXFontRecipe, options)
-    click.echo(
-        f"Weights, sample sheets and the log are in {out}" if minutes else f"Data is in {data}"
-    )
+    scorer = Scorer(client, data, tables, split, settings("train").cache)
+    if sheets and (png := scorer.kinds()):
+        sheets.mkdir(parents=True, exist_ok=True)
+        (sheets / "kinds.png").write_bytes(png)
+    return {
+        name: value for task in tasks or TASKS for name, value in getattr(scorer, task)().items()
+    }
 
 
 @click.command("eval")
-@model_argument
+@click.argument("model", type=click.Choice(["auto", *MODELS, "impression"]), metavar="MODEL")
 @data_option
+@tags_option
 @click.option(
     "--split", type=click.Choice(["val", "test", "all"]), default="test", show_default=True
 )
 @click.option(
-    "--task", "tasks", multiple=True, help="Only this task, such as hangul or latin; repeatable."
+    "--task", "tasks", multiple=True, help="Only this task, such as latin-to-han; repeatable."
 )
-@click.option("--sheets", type=PATH, help="A folder for pictures of true and generated glyphs.")
-@click.option("--json", "as_json", is_flag=True, help="Print every face's scores as JSON.")
+@click.option("--sheets", type=PATH, help="A folder for pictures of what was generated.")
+@click.option("--json", "as_json", is_flag=True, help="Print all the scores as JSON.")
 @models_option
 @server_option
 def evaluate(
-    model: str,
+    model: "ModelName | Literal['impression']",
     data: Path,
+    tables: tuple[Path, ...],
     split: str,
     tasks: tuple[str, ...],
     sheets: Path | None,
@@ -117,15 +75,47 @@ def evaluate(
     models: Path | None,
     server: str | None,
 ) -> None:
-    """Score the fonts that MODEL (mxfont) makes against a folder of true ones."""
+    """Score the fonts that MODEL (auto, mxfont, ftransgan or impression) makes."""
+    if bool(tables) != (model == "impression"):
+        raise click.UsageError("give --tags for the impression model, and for no other")
     with needs_extra("train"):
         from glyphpress.training.evaluate import evaluate, table
         from glyphpress.training.prepare import prepare
 
+    if model == "impression":
+        with connect(server, models) as client:
+            figures = _score_impression(client, data, tables, split, tasks, sheets)
+        rows = (f"| {name} | {value:.3g} |" for name, value in figures.items())
+        click.echo(
+            json.dumps(figures) if as_json else "\n".join(["| Measure | |", "|---|---|", *rows])
+        )
+        return
     prepared = prepare(data, settings("train").cache)
     with connect(server, models) as client:
-        scores = evaluate(client, data, prepared, split, tasks, sheets)
+        scores = evaluate(client, model, data, prepared, split, tasks, sheets)
     click.echo(json.dumps(scores, ensure_ascii=False, indent=1) if as_json else table(scores))
+
+
+@click.command()
+@data_option
+@click.option(
+    "--models", required=True, type=FOLDER, help="The weights, and where to keep the result."
+)
+def compare(data: Path, models: Path) -> None:
+    """Score both glyph models from each script to each on `val`, for --model auto to go by."""
+    with needs_extra("train"):
+        from glyphpress.training.choose import compare
+        from glyphpress.training.prepare import prepare
+
+    prepared = prepare(data, settings("train").cache)
+    with connect(None, models) as client:
+        scores = compare(client, data, prepared)
+    if not scores:
+        raise InvalidInputError("--data", "no font in the val split has the characters of a task")
+    kept = json.loads(repository.stored(models)[repository.CHOICES].read_bytes())
+    (models / repository.CHOICES).write_text(json.dumps(kept | scores, indent=2) + "\n")
+    for pair, row in scores.items():
+        click.echo(f"{pair}: {', '.join(f'{name} {score:.3f}' for name, score in row.items())}")
 
 
 @click.command()
@@ -135,10 +125,18 @@ def evaluate(
     "-o", "--out", type=PATH, help="The repository to write. Default: where the weights are."
 )
 def export(model: str, models: Path | None, out: Path | None) -> None:
-    """Write MODEL (mxfont) as a Triton model repository of TorchScript."""
-    source = settings("local", models=models).models
-    with needs_extra("local"):
-        from glyphpress.models.export import export
+    """Write MODEL as a Triton model repository of TorchScript.
 
-    export(source, out or source)
-    click.echo(f"Exported to {out or source}")
+    Any name writes both glyph models, which every font needs. `impression` adds its own networks
+    and the text model, which it downloads.
+    """
+    chosen = settings("local", models=models)
+    with needs_extra("local"):
+        from glyphpress.models import export
+
+    target = out or chosen.models
+    if model not in MODELS:
+        export.export_impression(chosen.models, target)
+        export.export_text(chosen.text_model, target)
+    export.export_glyphs(chosen.models, target)
+    click.echo(f"Exported to {target}")

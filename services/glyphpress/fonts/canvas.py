@@ -93,7 +93,7 @@ def leads(likeness: Array, present: Array) -> Array:
     return np.asarray(lead.sum(0) / present.sum(0).clip(1))
 
 
-def closest(likeness: Array, present: Array) -> Array:
+def closest(likeness: Array, present: Array, trust: Array | float = 1.0) -> Array:
     """One source for each of a font's glyphs: its likest, leaning to what suits the others."""
-    scores = np.where(present, likeness + 0.7 * leads(likeness, present), -np.inf)
+    scores = np.where(present, trust * likeness + leads(likeness, present), -np.inf)
     return np.asarray(scores.argmax(1))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 
 import uharfbuzz as hb
@@ -11,16 +11,11 @@ from glyphpress.fonts.fontfile import FontFile
 from glyphpress.fonts.outline import Glyph
 from glyphpress.fonts.scripts import is_square
 
-_CJK = "noto_cjk_sans_otc", "NotoSansCJK-Regular.ttc"
-_SANS = "fontpkg_noto_sans", "files/NotoSans[wdth,wght].ttf"
-_SANS_ITALIC = "fontpkg_noto_sans", "files/NotoSans-Italic[wdth,wght].ttf"
-_SERIF = "fontpkg_noto_serif", "files/NotoSerif[wdth,wght].ttf"
-_SERIF_ITALIC = "fontpkg_noto_serif", "files/NotoSerif-Italic[wdth,wght].ttf"
-ITALIC_SLANT = 0.2126
+ITALIC_SLANT = 0.2126  # every alphabetic source is upright, or sheared to this
 
 _LICENCE = (
-    "The glyphs derived from Noto fonts are licensed, as those are, under the SIL Open Font "
-    "License, Version 1.1, which is available with a FAQ at https://openfontlicense.org"
+    "The glyphs derived from the source fonts are licensed, as those are, under the SIL Open "
+    "Font License, Version 1.1, which is available with a FAQ at https://openfontlicense.org"
 )
 
 
@@ -28,10 +23,13 @@ _LICENCE = (
 class Source:
     """One way of writing each character."""
 
-    file: tuple[str, str]
+    file: tuple[str, str]  # a package, and a path in it
     weight: int | None = None
     face: int = 0
-    shear: float = 0.0
+    lean: float = 0.0  # the slant that it has in its file
+    slant: float = 0.0  # and the one that it is given
+    size: float = 1.0  # which brings its letters to about Noto's
+    baseline: float = 0.0  # how far above the origin its letters stand
     small_caps: bool = False
 
     @property
@@ -43,20 +41,17 @@ class Source:
         """Its name and copyright, and its licence."""
         return f"{self.font.name(1)}, {self.font.name(0)}", _LICENCE
 
-    @property
-    def slant(self) -> float:
-        return self.shear + ITALIC_SLANT * (self.file in (_SANS_ITALIC, _SERIF_ITALIC))
-
     def glyph(self, char: str) -> Glyph | None:
-        size = 1.0
+        size, shear = self.size, self.slant - self.lean
         if self.small_caps:
             if not char.islower() or len(char.upper()) != 1:
                 return None
-            char, size = char.upper(), 0.88
+            char = char.upper()
         glyph = self.font.glyph(char)
-        if glyph is None or (size == 1 and not self.shear):
+        if glyph is None or (size == 1 and not shear):
             return glyph
-        outline = glyph.outline.transformed((size, size), (-270 * self.shear, 0), self.shear)
+        shift = -270 * shear, -self.baseline * size
+        outline = glyph.outline.transformed((size, size), shift, shear)
         return Glyph(outline, (glyph.advance or 0) * size)
 
 
@@ -66,13 +61,45 @@ def _open(file: tuple[str, str], face: int, weight: int | None) -> FontFile:
     return FontFile(hb.Face(blob, face), {"wght": weight} if weight else None)
 
 
-# Trained weights refer to these by position: append, never reorder.
+def _file(family: str, name: str) -> tuple[str, str]:
+    return f"fontpkg_{family}", f"files/{name}.ttf"
+
+
+_italic = partial(Source, lean=ITALIC_SLANT, slant=ITALIC_SLANT)
+_CJK = "noto_cjk_sans_otc", "NotoSansCJK-Regular.ttc"
+_SANS = _file("noto_sans", "NotoSans[wdth,wght]")
+_SANS_ITALIC = _file("noto_sans", "NotoSans-Italic[wdth,wght]")
+_SERIF = _file("noto_serif", "NotoSerif[wdth,wght]")
+_SERIF_ITALIC = _file("noto_serif", "NotoSerif-Italic[wdth,wght]")
 _WEIGHTS = (400, 200, 800)
+
+# Trained weights refer to these by position: append, never reorder.
 ALPHABETIC = (
-    *(Source(file, w) for file in (_SANS, _SERIF, _SANS_ITALIC, _SERIF_ITALIC) for w in _WEIGHTS),
-    *(Source(_SANS_ITALIC, w, shear=-ITALIC_SLANT) for w in _WEIGHTS),  # upright, one-storey a
+    *(Source(file, w) for file in (_SANS, _SERIF) for w in _WEIGHTS),
+    *(_italic(file, w) for file in (_SANS_ITALIC, _SERIF_ITALIC) for w in _WEIGHTS),
+    *(Source(_SANS_ITALIC, w, lean=ITALIC_SLANT) for w in _WEIGHTS),  # upright, one-storey a
     Source(_CJK, face=1),  # a bare I and a two-storey g; also the symbols that the others lack
-    *(Source(file, w, small_caps=True) for file in (_SANS, _SERIF) for w in (400, 800)),
+    *(Source(file, w, size=0.88, small_caps=True) for file in (_SANS, _SERIF) for w in (400, 800)),
+    *(Source(_file("roboto", "Roboto[wdth,wght]"), w) for w in (300, 450, 750)),  # grotesque
+    _italic(_file("roboto", "Roboto-Italic[wdth,wght]"), 450, lean=0.17),
+    *(Source(_file("poppins", f"Poppins-{w}")) for w in ("Light", "SemiBold")),  # geometric
+    *(Source(_file("fira_sans", f"FiraSans-{w}")) for w in ("Regular", "Bold")),  # humanist
+    _italic(_file("fira_sans", "FiraSans-Italic"), lean=0.14),
+    *(Source(_file("crimson_text", f"CrimsonText-{w}"), size=1.15) for w in ("Regular", "Bold")),
+    _italic(_file("crimson_text", "CrimsonText-Italic"), lean=0.195, size=1.15),
+    Source(_file("playfair_display", "PlayfairDisplay[wght]"), 500),  # old-style figures
+    *(Source(_file("zilla_slab", f"ZillaSlab-{w}"), size=1.12) for w in ("Regular", "Bold")),
+    Source(_file("source_code_pro", "SourceCodePro[wght]"), 450, size=1.08),  # monospaced
+    Source(_file("chakra_petch", "ChakraPetch-Medium")),  # square
+    Source(_file("black_ops_one", "BlackOpsOne-Regular"), size=1.07),  # stencil
+    Source(_file("press_start_2p", "PressStart2P-Regular"), size=0.75, baseline=125),  # pixel
+    _italic(_file("great_vibes", "GreatVibes-Regular"), lean=0.5),  # formal script
+    _italic(
+        _file("dancing_script", "DancingScript[wght]"), 500, lean=0.31, size=1.15
+    ),  # casual script
+    _italic(_file("lobster", "Lobster-Regular")),  # brush script
+    _italic(_file("caveat", "Caveat[wght]"), 500, lean=0.355, size=1.15),  # a hand
+    Source(_file("caveat", "Caveat[wght]"), 500, lean=0.355, size=1.15),
 )
 REGIONS = ("sc", "jp", "tc", "kr")
 SQUARE = tuple(Source(_CJK, face=face) for face in (2, 0, 3, 1))
@@ -88,6 +115,8 @@ def offers(char: str, index: int) -> bool:
     source = sources_for(char)[index]
     if source == PLAIN and not is_square(char) and not char.isascii() and offers(char, 0):
         return False  # its Greek, Cyrillic and quotes are full-width
+    if not source.file[0].startswith(("noto", "fontpkg_noto")) and not offers(char, 0):
+        return False  # a script that only this one has, with no rules to set it by
     if source.small_caps:
         return char.islower() and len(char.upper()) == 1 and bool(source.font.advance(char.upper()))
     return bool(source.font.advance(char))

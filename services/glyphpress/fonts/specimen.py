@@ -62,9 +62,9 @@ def _band(glyph: Glyph, scale: float, top: float, bottom: float) -> Array:
     return raster.fill(edges, max(1, round((right - left) * scale)), round((top - bottom) * scale))
 
 
-def picture(glyph: Glyph, height: int) -> Array:
+def picture(glyph: Glyph, height: int, bottom: float = _BOTTOM) -> Array:
     """A glyph on a band from above the accents to below the descenders."""
-    return _band(glyph, height / (_TOP - _BOTTOM), _TOP, _BOTTOM)
+    return _band(glyph, height / (_TOP - bottom), _TOP, bottom)
 
 
 def svg_path(outline: Outline) -> str:

@@ -19,7 +19,7 @@ class Inked(NamedTuple):
     confidence: float
 
 
-def _blur(picture: Array, sigma: float) -> Array:
+def blur(picture: Array, sigma: float) -> Array:
     return cv2.GaussianBlur(picture, (0, 0), sigma)
 
 
@@ -68,7 +68,7 @@ def _spine(ink: Array) -> Array:
 
 def _solid(field: Array) -> Array:
     """The ink that still shows in text sizes, where a thread no longer joins two pieces."""
-    return _blur((field * 4 + 0.5).clip(0, 1), 0.8) > 0.55
+    return blur((field * 4 + 0.5).clip(0, 1), 0.8) > 0.55
 
 
 def _bridges(solid: Array, spine: Array) -> Array:
@@ -84,7 +84,7 @@ def _bridges(solid: Array, spine: Array) -> Array:
     return np.asarray(wanted[gaps])
 
 
-def _stroke_width(ink: Array) -> float:
+def stroke_width(ink: Array) -> float:
     edge = np.count_nonzero(ink[1:] != ink[:-1]) + np.count_nonzero(ink[:, 1:] != ink[:, :-1])
     return float(2.3 * np.count_nonzero(ink) / (edge + 1))
 
@@ -92,14 +92,14 @@ def _stroke_width(ink: Array) -> float:
 def _mend(field: Array, spine: Array, allowed: int) -> Array:
     """Drop crumbs that are on no stroke, and draw across gaps that the skeleton does not have."""
     solid = _solid(field)
-    width = max(_stroke_width(solid), 2.4)
+    width = max(stroke_width(solid), 2.4)
     labels, areas = label_pieces(field > 0)
     crumbs = areas < 3 * width**2
     crumbs[0] = crumbs[labels[_distance(spine) < 1.5]] = False
     field = np.where(crumbs[labels], np.float32(-0.3), field)
     for strokes, weight in ((_bridges(_solid(field), spine), min(0.8 * width, 4.5)), (spine, 0)):
         if strokes.any():
-            drawn = _blur((max(weight, 2.4) / 2 + 0.6 - _distance(strokes)).clip(0, 1), 0.8)
+            drawn = blur((max(weight, 2.4) / 2 + 0.6 - _distance(strokes)).clip(0, 1), 0.8)
             field = np.maximum(field, drawn - 0.5)
         if count_pieces(_solid(field)) <= allowed:
             break
@@ -108,14 +108,14 @@ def _mend(field: Array, spine: Array, allowed: int) -> Array:
 
 def ink(logits: Array, warped: Array, pieces: int, looseness: float) -> Inked:
     """The glyph drawn over a warped skeleton that has so many `pieces` of ink."""
-    chance = _blur(1 / (1 + np.exp(-logits.astype(np.float32).clip(-20, 20))), 0.6)
+    chance = blur(1 / (1 + np.exp(-logits.astype(np.float32).clip(-20, 20))), 0.6)
     # A thin stroke whose place is unsure comes out faint, so cut each at half its own height.
-    peak = _blur(cv2.dilate(chance, _NEAR), 1.5)
+    peak = blur(cv2.dilate(chance, _NEAR), 1.5)
     field = chance - np.maximum(0.52 * peak, 0.16).clip(max=0.5)
     spine = _spine(warped > 100)
     allowed = pieces if looseness < _STENCIL else round(looseness * pieces)
     solid = _solid(field)
-    width = _stroke_width(solid)
+    width = stroke_width(solid)
     astray = _distance(solid)[spine] > 2.5 + 0.25 * width
     lost = float(astray.mean()) if spine.any() and solid.any() else 1.0
     haze = float(np.minimum(chance, 1 - chance).sum() / (2 * solid.sum() / max(width, 1) + 1))

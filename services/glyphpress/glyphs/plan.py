@@ -11,6 +11,7 @@ import numpy as np
 from glyphpress.fonts import accents, heights, sources
 from glyphpress.fonts.outline import EMPTY, Glyph
 from glyphpress.fonts.scripts import is_square, script_of
+from glyphpress.fonts.stored import load
 from glyphpress.glyphs import style as styles
 from glyphpress.glyphs.references import is_visible
 from glyphpress.specs import glyphs as spec
@@ -101,7 +102,7 @@ class _Planner:
         if alike in self.stored or self._source(alike) is not None:
             char = alike
         if char in self.stored and char not in plan.given:
-            plan.given[char] = styles.load(self.stored[char])
+            plan.given[char] = load(self.stored[char])
         if char in plan.pieces or (char in plan.given and plan.given[char].advance is not None):
             return char
         if (source := self._source(char)) is not None and (piece := self._piece(char, source)):
@@ -115,9 +116,7 @@ class _Planner:
         for other in (
             () if name in self.plan.given else self.marked.get((marks, char.islower()), ())
         ):
-            whole, bare = (
-                styles.load(self.stored[c]).outline for c in (other, accents.base_of(other))
-            )
+            whole, bare = (load(self.stored[c]).outline for c in (other, accents.base_of(other)))
             found = accents.split(whole, bare, self.plan.slant)
             if [accent.side for accent in found] == [side]:
                 self.plan.given[name] = Glyph(found[0].marks, 0)

@@ -1,12 +1,14 @@
 """Which characters a request is about."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from glyphpress.errors import InvalidInputError
 from glyphpress.fonts.scripts import script_of
+from glyphpress.fonts.sources import REGIONS
 from glyphpress.specs import charsets, limits
 from glyphpress.v1.glyph_service_pb2 import Repertoire
+from glyphpress.v1.style_pb2 import Style
 
 _SETS = {
     "latin": "latin",
@@ -15,6 +17,7 @@ _SETS = {
     "kana": "kana",
     "hangul": "hangul-2350",
 }
+_ENCODINGS = {"sc": "gb2312", "jp": "shift_jis", "tc": "big5", "kr": "euc_kr"}
 REGION_OF = {
     "gb2312": "sc",
     "jis": "jp",
@@ -73,6 +76,24 @@ def following(chars: Collection[str]) -> list[str]:
     return names or ["ascii"]
 
 
-def region(names: Sequence[str], otherwise: str) -> str:
-    """Whose forms of Han characters and punctuation these sets call for."""
-    return next((region for name, region in REGION_OF.items() if name in names), otherwise)
+def usage(chars: Iterable[str]) -> list[float]:
+    """For each region, the share of these Han characters that it has in common use."""
+    han = [char for char in chars if script_of(char) == "han"]
+    return [
+        sum(bool(char.encode(encoding, "ignore")) for char in han) / max(len(han), 1)
+        for encoding in map(_ENCODINGS.__getitem__, REGIONS)
+    ]
+
+
+def region(names: Sequence[str], chars: str, style: Style) -> str:
+    """Whose forms of Han characters and punctuation to draw.
+
+    The sets decide; else Han references; else the characters themselves, as far as they tell.
+    """
+    if named := next((region for name, region in REGION_OF.items() if name in names), None):
+        return named
+    if any(script_of(study.character) == "han" for study in style.studies):
+        return style.region
+    usual = "jp" if any(script_of(char) == "kana" for char in chars) else style.region
+    shares = dict(zip(REGIONS, usage(chars), strict=True))
+    return max(REGIONS, key=lambda region: (shares[region], region == usual))

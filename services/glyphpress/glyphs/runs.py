@@ -11,6 +11,7 @@ from glyphpress.fonts.outline import UNITS_PER_EM, Array, Glyph, Outline, Point
 from glyphpress.fonts.scripts import is_square, script_of
 from glyphpress.fonts.trace import trace, without_overlaps
 from glyphpress.fonts.traits import count_pieces
+from glyphpress.glyphs import finishes
 from glyphpress.glyphs.inking import ink
 from glyphpress.glyphs.plan import Drawn, Piece
 from glyphpress.runtime.inference import Tensors
@@ -28,7 +29,7 @@ class Job(NamedTuple):
 
 
 def prepare(
-    pieces: Sequence[Piece], voice: Voice, picker: Picker | None, seed: int
+    pieces: Sequence[Piece], code: Sequence[float], picker: Picker | None, seed: int
 ) -> tuple[list[Job], dict[str, Array]]:
     """The model's inputs, but for the memories. A piece whose skeleton is blank is left out."""
     found = [
@@ -59,7 +60,7 @@ def prepare(
     return jobs, {
         "skeletons": pictures,
         "placements": np.stack([canvas.placement(skeleton) for _, skeleton in found]),
-        "codes": (np.array(voice.code) + spec.CODE_NOISE * np.array(noise)).astype(np.float32),
+        "codes": (np.array(code) + spec.CODE_NOISE * np.array(noise)).astype(np.float32),
         "picks": picker.pick(chars, pictures) if picker else np.full((len(jobs), spec.PICKS), -1),
     }
 
@@ -82,6 +83,10 @@ def finish(jobs: Sequence[Job], outputs: Tensors, voice: Voice) -> dict[str, Dra
         field, confidence = ink(
             outputs["ink"][index], outputs["warped"][index], pieces, voice.pieces
         )
+        if voice.stencil:
+            field = finishes.stencilled(field, outputs["warped"][index])
+        if voice.rounded:
+            field = finishes.rounded(field)
         outline = trace(
             field,
             sharp=voice.sharp,
@@ -97,7 +102,10 @@ def finish(jobs: Sequence[Job], outputs: Tensors, voice: Voice) -> dict[str, Dra
         glyph = _space(
             heights.seat(piece.char, outline, piece.bottom, piece.top), piece, left, right
         )
-        outline = without_overlaps(glyph.leant(voice.added_slant).outline.rounded()).rounded()
+        glyph = glyph.leant(voice.added_slant)
+        if voice.pixel_units:
+            glyph = finishes.pixelated(glyph, voice.pixel_units)
+        outline = without_overlaps(glyph.outline.rounded()).rounded()
         if len(outline):
             drawn[piece.key] = Drawn(Glyph(outline, glyph.advance), confidence)
     return drawn

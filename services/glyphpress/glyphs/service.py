@@ -8,16 +8,16 @@ from glyphpress.errors import InvalidInputError
 from glyphpress.fonts import build, specimen
 from glyphpress.fonts.kerning import kern
 from glyphpress.fonts.metadata import Metadata
-from glyphpress.fonts.scripts import is_square
-from glyphpress.glyphs import extension, plan, repertoire, upload
-from glyphpress.glyphs.hand import Hand, batched, spread
+from glyphpress.fonts.scripts import is_square, script_of
+from glyphpress.glyphs import choice, extension, plan, repertoire
+from glyphpress.glyphs.hand import Hand, Press, batched
 from glyphpress.glyphs.inking import DOUBT
 from glyphpress.glyphs.plan import Drawn
 from glyphpress.glyphs.style import heights_of
 from glyphpress.glyphs.template import template
-from glyphpress.runtime.inference import Inference
+from glyphpress.runtime import upload
 from glyphpress.runtime.server import Handlers
-from glyphpress.runtime.workers import Workers
+from glyphpress.runtime.spread import spread
 from glyphpress.specs import charsets, limits, sheets
 from glyphpress.v1 import glyph_service_pb2 as pb
 
@@ -76,7 +76,12 @@ def _format(number: int) -> build.Format:
     return _FORMATS[number]
 
 
-def _summary(chars: str, made: Mapping[str, Drawn], file: bytes) -> pb.FontSummary:
+def _summary(chars: str, made: Mapping[str, Drawn], file: bytes, hand: Hand) -> pb.FontSummary:
+    drawn = (
+        char
+        for char, one in made.items()
+        if len(one.glyph.outline) and not (one.given or one.parts)
+    )
     return pb.FontSummary(
         character_count=len(made),
         size_bytes=len(file),
@@ -84,6 +89,9 @@ def _summary(chars: str, made: Mapping[str, Drawn], file: bytes) -> pb.FontSumma
         doubtful=_doubtful(made),
         missing=_missing(chars, made),
         confidences={char: one.confidence for char, one in made.items()},
+        models={
+            script: choice.NUMBERS[hand.models[script]] for script in set(map(script_of, drawn))
+        },
     )
 
 
@@ -92,8 +100,8 @@ def _chunks(file: bytes) -> Iterator[bytes]:
 
 
 class GlyphService:
-    def __init__(self, inference: Inference, workers: Workers, weights_hash: str) -> None:
-        self._workers, self._parts = workers, (inference, workers, weights_hash)
+    def __init__(self, press: Press) -> None:
+        self._press, self._workers = press, press.workers
 
     def handlers(self) -> Handlers:
         return {
@@ -107,18 +115,19 @@ class GlyphService:
     async def _hand(
         self, request: pb.GenerateGlyphsRequest | pb.GenerateFontRequest, wanted: str
     ) -> Hand:
-        if request.model not in pb.Model.values():
-            raise InvalidInputError("model", f"there is no model {request.model}")
+        asked = choice.asked_for(request.model)
         if request.HasField("style"):
-            return await Hand.reopen(*self._parts, request.style)
-        return await Hand.read(*self._parts, request.references, wanted)
+            return await Hand.reopen(self._press, request.style, asked)
+        return await Hand.read(self._press, request.references, wanted, asked)
 
     async def read_references(
         self, parts: AsyncIterator[pb.ReadReferencesRequest]
     ) -> pb.ReadReferencesResponse:
         request = await upload.gather(parts, pb.ReadReferencesRequest())
         wanted = repertoire.expand(request.repertoire)
-        style = (await Hand.read(*self._parts, request.references, wanted)).style
+        hand = await Hand.read(self._press, request.references, wanted)
+        await hand.fit()
+        style = hand.style
         if (size := style.ByteSize()) > limits.MAX_STYLE_BYTES:
             cause = (
                 f"the outlines to keep take {size:,} bytes, and the limit is "
@@ -148,7 +157,9 @@ class GlyphService:
                 "image_height_px", f"{height} is not from 16 to {limits.MAX_IMAGE_SIZE}"
             )
         hand = await self._hand(request, chars)
-        planned = await self._workers.run(plan.plan, hand.style, chars, hand.style.region)
+        region = repertoire.region((), chars, hand.style)
+        planned = await self._workers.run(plan.plan, hand.style, chars, region)
+        await hand.fit(planned.pieces.values())
         async with aclosing(hand.draw(list(planned.pieces.values()), request.seed)) as results:
             drawn = {key: piece async for _, run in results for key, piece in run.items()}
         response = await self._workers.run(_describe, planned, drawn, chars, height)
@@ -165,6 +176,7 @@ class GlyphService:
         drawn: dict[str, Drawn] = {}
         done, total = 0, len(planned.pieces)
         yield pb.Progress(stage="drawing", total=total)
+        await hand.fit(planned.pieces.values())
         async with aclosing(hand.draw(list(planned.pieces.values()), seed)) as results:
             async for tried, run in results:
                 drawn |= run
@@ -185,7 +197,7 @@ class GlyphService:
             names = style.charsets
             chars = "".join([*map(charsets.charset, names), *(g.character for g in style.given)])
         chars = "".join(dict.fromkeys(f" {chars}\u00a0"))
-        region = repertoire.region(names, style.region)
+        region = repertoire.region(names, chars, style)
         planned = await self._workers.run(plan.plan, style, chars, region)
         async with aclosing(self._draw(hand, planned, request.seed, made)) as steps:
             async for progress in steps:
@@ -210,7 +222,7 @@ class GlyphService:
         file = await self._workers.run(build.assemble, encoded, kerning, about, kind)
         for chunk in _chunks(file):
             yield pb.GenerateFontResponse(chunk=chunk)
-        summary = _summary(chars, made, file)
+        summary = _summary(chars, made, file, hand)
         if request.specimen:
             shown, paragraphs = specimen.subset(glyphs)
             summary.specimen_png = await self._workers.run(
@@ -223,6 +235,7 @@ class GlyphService:
     ) -> AsyncIterator[pb.ExtendFontResponse]:
         request = await upload.gather(parts, pb.ExtendFontRequest())
         kind, wanted = _format(request.format), repertoire.expand(request.repertoire)
+        asked = choice.asked_for(request.model)
         if len(files := request.references.files) != 1:
             raise InvalidInputError(
                 "references.files", f"{len(files)} files; give the one to extend"
@@ -231,8 +244,8 @@ class GlyphService:
         if not host.lacking:
             raise InvalidInputError("repertoire", "the font lacks none of its characters")
         files[0].CopyFrom(host.reference)
-        hand = await Hand.read(*self._parts, request.references, host.letters + host.lacking)
-        region = repertoire.region(request.repertoire.charsets, hand.style.region)
+        hand = await Hand.read(self._press, request.references, host.letters + host.lacking, asked)
+        region = repertoire.region(request.repertoire.charsets, host.lacking, hand.style)
         made = dict[str, Drawn]()
         planned = await self._workers.run(plan.plan, hand.style, host.lacking, region)
         async with aclosing(self._draw(hand, planned, request.seed, made)) as steps:
@@ -242,6 +255,6 @@ class GlyphService:
         file = await self._workers.run(extension.graft, host, planned, made, region, kind)
         for chunk in _chunks(file):
             yield pb.ExtendFontResponse(chunk=chunk)
-        summary = _summary(host.lacking, made, file)
+        summary = _summary(host.lacking, made, file, hand)
         summary.notice = extension.notice(planned)
         yield pb.ExtendFontResponse(summary=summary)

@@ -13,6 +13,7 @@ from glyphpress.fonts.components import Picker, components
 from glyphpress.fonts.fontfile import FontError, FontFile
 from glyphpress.fonts.outline import Array, Glyph
 from glyphpress.fonts.scripts import is_square, script_of
+from glyphpress.fonts.stored import load, store
 from glyphpress.fonts.trace import without_overlaps
 from glyphpress.glyphs import repertoire
 from glyphpress.glyphs import style as styles
@@ -24,6 +25,9 @@ from glyphpress.v1.style_pb2 import Heights, Notice, Style, Voice
 
 _POOL = 1200  # of a large font's characters, the studies are picked from this many
 _RULED = 0.18  # a typeface has at least this share of its outlines ruled; a hand has less
+_BURDENS = (0.008, 0, 0.016, 0.005)  # of each region, in likeness
+_FIT_FROM = 24  # references; with fewer, fitting gains too little for its time
+_LESSON = 8  # references in a step of fitting, and how often each is seen
 _FEW = 12  # studies that a voice's traits are measured on
 
 
@@ -35,7 +39,7 @@ class Sample(NamedTuple):
 
 
 class View(NamedTuple):
-    """One voice's references as the encoder takes them."""
+    """One voice's references as the encoders and the fitter take them."""
 
     inputs: dict[str, Array]
     picker: Picker
@@ -59,7 +63,7 @@ def _telling(chars: Sequence[str]) -> list[str]:
     return [pool[index] for index in order]
 
 
-def _lean(glyphs: Mapping[str, Glyph], square: bool) -> tuple[float, float, bool]:
+def lean(glyphs: Mapping[str, Glyph], square: bool) -> tuple[float, float, bool]:
     """A voice's slant, the part of it that its skeletons lack, and whether it is ruled.
 
     Shearing gives that part exactly, and the model only nearly. An East Asian hand is the
@@ -86,7 +90,7 @@ def _samples(given: Given, shelf: styles.Shelf, square: bool) -> tuple[list[Samp
     usable = (char for char in chars if char in shelf.own or styles.shipped_candidates(char))
     found = ((char, glyph) for char in usable if (glyph := given.glyph(char)))
     glyphs = dict(islice(found, styles.MAX_STUDIES))
-    excess = _lean(glyphs, square)[1]
+    excess = lean(glyphs, square)[1]
     chosen = dict.fromkeys(glyphs, styles.OWN_SOURCE)
     leads = np.zeros(len(sources.SQUARE if square else sources.ALPHABETIC))
     if upright := {
@@ -108,7 +112,7 @@ def _voice(samples: Sequence[Sample], square: bool) -> Voice:
     if not styles.SIZES[0] < size < styles.SIZES[1]:
         raise InvalidInputError("references", f"the glyphs are {size:.2g} times the usual size")
     few = samples[:_FEW]
-    slant, excess, ruled = _lean({s.char: s.glyph for s in few}, square)
+    slant, excess, ruled = lean({s.char: s.glyph for s in few}, square)
     pairs = [(s.glyph.outline, without_overlaps(s.skeleton.outline)) for s in few]
     corners = np.sum([[traits.sharp_corners(outline) for outline in pair] for pair in pairs], 0)
     pieces = [
@@ -133,6 +137,19 @@ def _voice(samples: Sequence[Sample], square: bool) -> Voice:
     return voice
 
 
+def _region(leads: Array, chars: Sequence[str]) -> str:
+    """Whose forms of Han the references follow: by their shapes, and by who uses those characters.
+
+    The forms differ little, and a light face can pass for one whose strokes are apart (tc and sc),
+    so those need a clear lead.
+    """
+    scripts = set(map(script_of, chars))
+    if "han" not in scripts:
+        return "kr" if "hangul" in scripts else "jp"  # which is the source font's own default
+    used = np.array(repertoire.usage(chars))
+    return sources.REGIONS[int(np.argmax(leads + 0.1 * used - _BURDENS))]
+
+
 def _notice(font: FontFile) -> Notice:
     return Notice(
         copyright=f"{font.name(1)[:80]}, {font.name(0)[:500]}".strip(", "),
@@ -148,7 +165,7 @@ def _add_source(style: Style, references: References, chars: str) -> None:
         }
         if not glyphs:
             raise FontError("the font has none of the characters asked for")
-    style.source.extend(styles.store(glyphs))
+    style.source.extend(store(glyphs))
     style.source_notice.CopyFrom(_notice(font))
 
 
@@ -189,12 +206,12 @@ def read(references: References, wanted: str) -> tuple[Style, dict[bool, View], 
         space for font in given.fonts.values() if 0 < (space := font.advance(" ") or 0) < 1500
     )
     style.space_units = style.alphabetic.pitch_units.get("latin") or next(spaces, 290 * size)
-    style.region = sources.REGIONS[int(regions.argmax())]
-    style.given.extend(styles.store(given.glyphs(dict.fromkeys([*chars, *given.chosen, *wanted]))))
+    style.region = _region(regions, [sample.char for sample in square])
+    style.given.extend(store(given.glyphs(dict.fromkeys([*chars, *given.chosen, *wanted]))))
     for sample in samples:
         style.studies.add(character=sample.char, skeleton=sample.source)
     style.notices.extend(_notice(font) for font in list(given.fonts.values())[:6])
-    return style, _views(style, samples), 10 * leads
+    return style, _views(style, samples), 40 * leads
 
 
 def _views(style: Style, samples: Sequence[Sample]) -> dict[bool, View]:
@@ -208,7 +225,16 @@ def _views(style: Style, samples: Sequence[Sample]) -> dict[bool, View]:
             "skeletons": np.stack([canvas.picture(skeleton.outline) for _, skeleton in pairs]),
             "placements": np.stack([canvas.relative_placement(*pair, size) for pair in pairs]),
         }
-        return View(inputs, Picker([samples[i].char for i in indices], inputs["skeletons"]))
+        own = [samples[i].char for i in indices]
+        picker = Picker(own, inputs["skeletons"])
+        if sum(map(is_square, own)) >= _FIT_FROM:
+            rounds = np.random.default_rng(0).random((_LESSON, len(own))).argsort(1)
+            inputs |= {
+                "skeleton_placements": np.stack([canvas.placement(bone) for _, bone in pairs]),
+                "picks": picker.pick(own, inputs["skeletons"], ~np.eye(len(own), dtype=bool)),
+                "lessons": rounds.reshape(-1, _LESSON),
+            }
+        return View(inputs, picker)
 
     chars = [sample.char for sample in samples]
     voices = {square: styles.voice_of(style, square) for square in (False, True) if samples}
@@ -223,7 +249,7 @@ def reopen(style: Style, weights_hash: str) -> dict[bool, View]:
     styles.check(style, weights_hash)
     shelf, stored = styles.Shelf(style), {glyph.character: glyph for glyph in style.given}
     samples = [
-        Sample(study.character, styles.load(stored[study.character]), study.skeleton, skeleton)
+        Sample(study.character, load(stored[study.character]), study.skeleton, skeleton)
         for study in style.studies
         if (skeleton := shelf.skeleton(study.character, study.skeleton))
     ]
@@ -233,4 +259,6 @@ def reopen(style: Style, weights_hash: str) -> dict[bool, View]:
 def ranking(predicted: Array, evidence: Array) -> Array:
     """Each character's own preference, with the font's as a whole so that it stays one font."""
     letters = [spec.ranking_row(char) for char in "bdehkmnpruBDEFHKLMNPRTU"]
-    return np.asarray(predicted + 0.7 * predicted[letters].mean(0) + evidence)
+    digits, own = [spec.ranking_row(char) for char in "0123456789"], predicted.copy()
+    own[digits] = own[digits].mean(0)  # lining or old-style, but never some of each
+    return np.asarray(own + 0.3 * predicted[letters].mean(0) + evidence)

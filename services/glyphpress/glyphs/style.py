@@ -1,7 +1,7 @@
 """Working with the `Style` message: its stored glyphs, its skeletons, and checking a caller's."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, MutableSequence
 from functools import cache, lru_cache
 
 import numpy as np
@@ -12,6 +12,7 @@ from glyphpress.fonts.canvas import Candidates
 from glyphpress.fonts.heights import PROBES, Heights
 from glyphpress.fonts.outline import MOVE, OFF, Array, Glyph, Outline
 from glyphpress.fonts.scripts import is_square
+from glyphpress.fonts.stored import load
 from glyphpress.specs import charsets
 from glyphpress.specs import glyphs as spec
 from glyphpress.specs.limits import MAX_GLYPH_POINTS
@@ -24,25 +25,16 @@ SIZES = (0.1, 4.0)
 _SMALL_CAPS = np.array([source.small_caps for source in sources.ALPHABETIC])
 
 
-def store(glyphs: Mapping[str, Glyph]) -> Iterable[StoredGlyph]:
-    for char, glyph in glyphs.items():
-        steps: Array = np.diff(np.rint(glyph.outline.points).astype(np.int32), axis=0, prepend=0)
-        yield StoredGlyph(
-            character=char,
-            steps_units=steps.ravel().tolist(),
-            tags=glyph.outline.tags.tobytes(),
-            advance_units=glyph.advance,
-        )
-
-
-def load(stored: StoredGlyph) -> Glyph:
-    points = np.array(stored.steps_units, np.float32).reshape(-1, 2).cumsum(0)
-    advance = stored.advance_units if stored.HasField("advance_units") else None
-    return Glyph(Outline(points, np.frombuffer(stored.tags, np.uint8)), advance)
-
-
 def voice_of(style: Style, square: bool) -> Voice:
     return style.square if square else style.alphabetic
+
+
+def code_of(voice: Voice, model: str) -> MutableSequence[float]:
+    return voice.code if model == spec.MXFONT.name else voice.ftransgan_code
+
+
+def fit_of(voice: Voice) -> Array:
+    return np.frombuffer(voice.fitted or b"\0\0", "<f2")
 
 
 def heights_of(style: Style) -> Heights:
@@ -73,7 +65,8 @@ def compare(outlines: Mapping[str, Outline]) -> tuple[list[int], Array]:
     lower = present[:, _SMALL_CAPS].any(1, keepdims=True)
     present &= ~lower | (small_caps == _SMALL_CAPS)
     leads = canvas.leads(likeness, present) + _SMALL_CAPS * (10 if small_caps else -10)
-    return canvas.closest(likeness, present).tolist(), leads
+    # References tell most when they are compared with the source that the others are drawn from.
+    return canvas.closest(likeness, present, 0.3).tolist(), leads
 
 
 @cache
@@ -82,7 +75,7 @@ def _shipped_heights(index: int) -> Heights:
 
 
 class Shelf:
-    """The skeletons that a style draws from: the Noto fonts', or its own source font's."""
+    """The skeletons that a style draws from: the shipped ones, or its own source font's."""
 
     def __init__(self, style: Style) -> None:
         self.own = {stored.character: stored for stored in style.source}
@@ -124,12 +117,17 @@ def check(style: Style, weights_hash: str) -> None:
         style.space_units,
         *(p for v in voices for p in v.pitch_units.values()),
     ]
+    codes = [code_of(voice, model) for voice in voices for model in spec.MODELS]
     sound = {
-        "code": all(len(v.code) == spec.CODE and all(abs(x) < 100 for x in v.code) for v in voices),
+        "code": all(len(code) == spec.CODE and all(abs(x) < 100 for x in code) for code in codes),
+        "fit": all(
+            len(v.fitted) in (0, 2 * spec.FITTED) and (np.abs(fit_of(v)) < 1).all() for v in voices
+        ),
         "size": all(
             SIZES[0] <= v.size <= SIZES[1]
             and abs(v.slant) + abs(v.added_slant) < 2
             and v.pieces < 1e4
+            and (not v.pixel_units or 20 <= v.pixel_units <= 200)
             for v in voices
         ),
         "ranking": len(style.ranking) == (len(spec.RANKED) + 1) * spec.SKELETONS

@@ -4,40 +4,82 @@ import hashlib
 import os
 import shutil
 import warnings
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import torch
+from torch import nn
 
-from glyphpress.models import weights
-from glyphpress.models.mxfont import Config, Drawer, Encoder, MXFont
-from glyphpress.specs import repository
-from glyphpress.specs.glyphs import MXFONT, MXFONT_ENCODER
+from glyphpress.errors import PreconditionError
+from glyphpress.models import cpgan, ftransgan, mxfont, text, weights
+from glyphpress.models.decoder import DecoderConfig
+from glyphpress.models.fitting import Fitter
+from glyphpress.specs import impressions, repository
+from glyphpress.specs.glyphs import FITTER, FTRANSGAN, MXFONT
+from glyphpress.specs.tensors import ModelSpec
 
 
-def export(source: Path, target: Path) -> None:
-    """Make `target`, which may be `source`, a repository that serves the weights in `source`."""
-    repository.weights_hash(source, MXFONT.weights)
-    file = repository.weights_path(source, MXFONT.weights)
-    net = MXFont(Config(**weights.config(file)))
-    net.load_state_dict(weights.tensors(file))
-    net.eval().requires_grad_(False).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    for spec, module in ((MXFONT_ENCODER, Encoder(net)), (MXFONT, Drawer(net))):
-        path = repository.script_path(target, spec.name)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        (target / spec.name / "config.pbtxt").write_text(repository.config_text(spec))
-        unfinished = path.with_suffix(f".{os.getpid()}")
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            torch.jit.save(torch.jit.script(module), unfinished)
-        unfinished.replace(path)
+def _write(spec: ModelSpec, module: nn.Module, target: Path) -> None:
+    path = repository.script_path(target, spec.name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    (target / spec.name / "config.pbtxt").write_text(repository.config_text(spec))
+    unfinished = path.with_suffix(f".{os.getpid()}")
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        torch.jit.save(torch.jit.script(module.eval().requires_grad_(False)), unfinished)
+    unfinished.replace(path)
+
+
+def _carry(source: Path, target: Path, place: Path) -> Path:
+    """Put a stored file in the target, unless that is the source; gives the file."""
+    file = repository.stored(source)[place]
     if source.resolve() != target.resolve():
-        shutil.copyfile(file, repository.weights_path(target, MXFONT.weights))
+        (target / place).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, target / place)
+    return file
 
 
-def exported(source: Path, cache: Path) -> Path:
-    """An export of `source` in the cache, made anew when the weights or the networks change."""
+def _loaded(source: Path, target: Path, name: str, config: Any, network: Any) -> Any:
+    file = _carry(source, target, repository.weights_path(Path(), name))
+    weights.load(net := network(weights.config(config, file)), file)
+    return net.to(memory_format=torch.channels_last)
+
+
+def export_glyphs(source: Path, target: Path) -> None:
+    """Make `target`, which may be `source`, a repository that serves both glyph models."""
+    for model, parts, config, network in (
+        (MXFONT, mxfont, DecoderConfig, mxfont.MXFont),
+        (FTRANSGAN, ftransgan, ftransgan.Config, ftransgan.FTransGAN),
+    ):
+        net = _loaded(source, target, model.name, config, network)
+        _write(model.encoder, parts.Encoder(net), target)
+        _write(model.drawer, parts.Drawer(net), target)
+        if model == MXFONT:
+            _write(FITTER, Fitter(net), target)
+    _carry(source, target, repository.CHOICES)
+
+
+def export_impression(source: Path, target: Path) -> None:
+    name = impressions.GENERATOR.name
+    config = weights.config(cpgan.Config, repository.weights_file(source, name))
+    if config.glyphs_hash != repository.weights_hash(source):
+        raise PreconditionError(impressions.MISMATCH)
+    net = _loaded(source, target, name, cpgan.Config, cpgan.CPGAN)
+    _write(impressions.GENERATOR, cpgan.Generator(net), target)
+    _write(impressions.CLASSIFIER, cpgan.Classifier(net), target)
+
+
+def export_text(model: str, target: Path) -> None:
+    folder, spec = text.fetch(model), impressions.TEXT_ENCODER
+    _write(spec, text.TextEncoder(folder), target)
+    shutil.copyfile(folder / impressions.TOKENIZER, target / spec.name / impressions.TOKENIZER)
+
+
+def cached(export: Callable[[Path], None], key: str, cache: Path) -> Path:
+    """An export in the cache, made anew when the key or the networks' code changes."""
     code = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    build = hashlib.sha256(code + torch.__version__.encode()).hexdigest()[:8]
-    target = cache / f"{repository.weights_hash(source, MXFONT.weights)}-{build}"
-    if not repository.weights_path(target, MXFONT.weights).exists():  # which is written last
-        export(source, target)
+    target = cache / hashlib.sha256(code + f"{torch.__version__} {key}".encode()).hexdigest()[:24]
+    if not (done := target / "done").exists():
+        export(target)
+        done.touch()
     return target

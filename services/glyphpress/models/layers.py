@@ -34,18 +34,28 @@ class Residual(nn.Module):
 
 
 class Styled(nn.Module):
-    """A residual block whose inner features a style vector scales and shifts."""
+    """A residual block whose inner features a style vector scales and shifts.
+
+    `fitted` has a row for each font, which from `start` on holds a 1 x 1 layer to follow the block.
+    """
 
     def __init__(self, width: int, style: int) -> None:
         super().__init__()
         self.first = conv(width, width)
         self.second = silent(conv(width, width))
         self.film = silent(nn.Linear(style, 2 * width))
+        self.start = 0
 
-    def forward(self, x: Tensor, style: Tensor) -> Tensor:
+    def forward(self, x: Tensor, style: Tensor, fitted: Tensor | None) -> Tensor:
         scale, shift = self.film(style)[:, :, None, None].chunk(2, 1)
         inner = torch.addcmul(shift, self.first(F.relu(x)), 1 + scale)
-        return torch.add(x, self.second(F.relu(inner, inplace=True)))
+        x = torch.add(x, self.second(F.relu(inner, inplace=True)))
+        if fitted is None:
+            return x
+        width, places = x.shape[1], x.permute(0, 2, 3, 1)
+        layer = fitted[:, self.start : self.start + width * width].reshape(-1, width, width)
+        rows = places.reshape(len(fitted), -1, width)
+        return torch.baddbmm(rows, rows, layer.to(x.dtype)).view(places.shape).permute(0, 3, 1, 2)
 
 
 def centres(side: int, like: Tensor) -> Tensor:
@@ -105,7 +115,10 @@ class Lookup(nn.Module):
         keys = torch.cat([keys, where, where.square().sum(-1, keepdim=True)], -1)
         return torch.cat([keys.to(values.dtype), tokens(values)], -1)
 
-    def forward(self, content: Tensor, memory: Tensor, picks: Tensor) -> Tensor:
+    def forward(
+        self, content: Tensor, memory: Tensor, picks: Tensor, choosy: bool = False
+    ) -> Tensor:
+        """A `choosy` lookup finds nothing where no reference has a close match."""
         # The product with a key is 20 x cosine - 3 x squared distance, less a constant.
         keys, where = self._keys(content)
         query = torch.cat([20 * keys, 6 * where, torch.full_like(where[..., :1], -3)], -1)
@@ -116,6 +129,10 @@ class Lookup(nn.Module):
             for half in memory.chunk(2, -1)
         ]
         # On CPUs this is nearly three times as fast as scaled_dot_product_attention.
-        found = (query.to(key.dtype) @ key.transpose(1, 2)).softmax(-1) @ value
+        logits = query.to(key.dtype) @ key.transpose(1, 2)
+        found = logits.softmax(-1) @ value
+        if choosy:
+            best = logits.max(-1, keepdim=True)[0] - 3 * where.square().sum(-1, keepdim=True)
+            found = found * (best - 17).sigmoid().to(found.dtype)
         found = self.out(found * (picks[:, :1, None] >= 0))
         return torch.unflatten(found.transpose(1, 2), 2, content.shape[2:])

@@ -8,6 +8,7 @@ from pydantic import DirectoryPath, Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from glyphpress.specs import repository
+from glyphpress.specs.impressions import TEXT_MODEL
 
 
 def _cores() -> int:
@@ -25,6 +26,8 @@ class Settings(BaseSettings):
     cache: Path = Field(default_factory=lambda: user_cache_path("glyphpress"))
     triton: str | None = None
     glyphs_address: str | None = None
+    impression_address: str | None = None
+    text_model: str = TEXT_MODEL
     half_precision: bool = True
     workers: int = Field(default_factory=_cores, ge=1)
     worker_seconds: float = Field(120, gt=0)

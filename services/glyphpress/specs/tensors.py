@@ -15,10 +15,11 @@ class ModelSpec:
     """Inputs are in the order of `forward`'s arguments, and named after them."""
 
     name: str
-    weights: str  # the model whose folder holds the weights
     inputs: tuple[Tensor, ...]
     outputs: tuple[Tensor, ...]
     max_batch_size: int = 8
+    learns: bool = False  # whether it takes gradients as it runs
+    half: bool = True  # whether it may run in half precision
 
     def wire_outputs(self) -> list[str]:
         """Triton's PyTorch back end finds outputs by the position in their names."""

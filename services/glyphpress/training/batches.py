@@ -5,8 +5,9 @@ twice: as a target, and as a reference for the others of its group.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -16,33 +17,21 @@ from glyphpress.fonts import canvas
 from glyphpress.fonts.components import Picker, components
 from glyphpress.fonts.outline import Array, Glyph, Outline
 from glyphpress.fonts.scripts import is_square, script_of
+from glyphpress.specs.glyphs import SKELETONS as SOURCES
 from glyphpress.specs.glyphs import ranking_row
 from glyphpress.training.corpus import SKELETONS, Face, read_faces, read_shard
 
 GROUP = 9
 MAX_PARTS = 6
-# How often each kind of group is drawn. A pair is drawn across scripts, each from the other.
-MIX: dict[tuple[str, ...], float] = {
-    ("hangul",): 0.25,
-    ("han",): 0.12,
-    ("latin",): 0.42,
-    ("kana",): 0.02,
-    ("cyrillic",): 0.02,
-    ("greek",): 0.01,
-    ("latin", "hangul"): 0.06,
-    ("latin", "han"): 0.03,
-    ("latin", "cyrillic"): 0.025,
-    ("latin", "greek"): 0.015,
-    ("latin", "kana"): 0.01,
-    ("han", "kana"): 0.01,
-    ("han", "hangul"): 0.01,
-}
+
+Kind = tuple[str, ...]  # a group's scripts; in a pair, each is drawn from the other
 
 
 class Sampler:
     """Draws groups from one split of prepared data."""
 
-    def __init__(self, folder: Path, split: str) -> None:
+    def __init__(self, folder: Path, split: str, mix: Mapping[Kind, float]) -> None:
+        self._mix = mix
         self._skeletons = list(read_shard(folder / SKELETONS))
         self._candidates = lru_cache(maxsize=None)(self._find_candidates)
         drawable = {char: script_of(char) for face in self._skeletons for char in face.characters()}
@@ -59,9 +48,9 @@ class Sampler:
         self.styles = {group: index for index, group in enumerate(groups)}
         parts = sorted({part for char in drawable for part in components(char)})
         self.parts = {part: index for index, part in enumerate(parts)}
-        self.kinds = {kind: odds for kind in MIX if (odds := self._face_odds(kind)) is not None}
+        self.kinds = {kind: odds for kind in mix if (odds := self._face_odds(kind)) is not None}
 
-    def _face_odds(self, kind: tuple[str, ...]) -> Array | None:
+    def _face_odds(self, kind: Kind) -> Array | None:
         """Each face's chance. A family with many faces gets more draws, but not as many more."""
         has = np.array([all(script in chars for script in kind) for chars in self.chars])
         if not has.any():
@@ -83,24 +72,22 @@ class Sampler:
                 "--data", f"no training font has {2 * GROUP} glyphs of a script"
             )
         kinds = list(self.kinds)
-        odds = np.array([MIX[kind] for kind in kinds])
+        odds = np.array([self._mix[kind] for kind in kinds])
         drawn = rng.choice(len(kinds), groups, p=odds / odds.sum())
         return stack([self.group(rng, kinds[index]) for index in drawn])
 
-    def group(
-        self, rng: np.random.Generator, kind: tuple[str, ...], plain: bool = False
-    ) -> dict[str, Array]:
+    def group(self, rng: np.random.Generator, kind: Kind, plain: bool = False) -> dict[str, Array]:
         """A `plain` group is not augmented, and each of its glyphs sees all the others."""
         index = int(rng.choice(len(self.faces), p=self.kinds[kind]))
         face = self.faces[index]
         counts = [GROUP] if len(kind) == 1 else [GROUP // 2, GROUP - GROUP // 2]
-        related = not plain and is_square(self.chars[index][kind[0]][0]) and rng.random() < 0.3
+        related = not plain and is_square(self.chars[index][kind[0]][0]) and rng.random() < 0.45
         chars = [
             char
             for script, count in zip(kind, counts, strict=True)
             for char in _choose(rng, self.chars[index][script], count, related)
         ]
-        glyphs = [glyph for char in chars if (glyph := face.glyph(char))]
+        glyphs = [face.upright(char) for char in chars]
         vary = not plain and rng.random() < (0.75 if is_square(chars[-1]) else 0.25)
         if vary:
             glyphs = _distort(rng, glyphs, face)
@@ -110,18 +97,25 @@ class Sampler:
             [c.likeness(g.outline) for c, g in zip(candidates, glyphs, strict=True)]
         )
         present = np.stack([c.present for c in candidates])
-        chosen = canvas.closest(likeness + rng.normal(0, 0.04, likeness.shape), present)
+        square = np.array([is_square(char) for char in chars])
+        # A glyph that is to be generated cannot be compared with its skeletons, so half are not.
+        trust = square | (rng.random(GROUP) < (0 if plain else 0.5))
+        noisy = likeness + rng.normal(0, 0.02, likeness.shape) + rng.normal(0, 0.012, SOURCES)
+        chosen, size = np.zeros(GROUP, int), np.ones(GROUP)
+        for voice in filter(np.any, (square, ~square)):
+            chosen[voice] = canvas.closest(noisy[voice], present[voice], trust[voice, None])
         skeletons = [c[k] for c, k in zip(candidates, chosen, strict=True)]
-        size = canvas.relative_size(glyphs, skeletons) * rng.uniform(0.97, 1.03)
-        pictures = np.stack([canvas.picture(glyph.outline, size) for glyph in glyphs])
-        if vary and rng.random() < 0.3:
-            pictures = _thicken(pictures, rng.uniform(0.3, 1))
+        for voice in filter(np.any, (square, ~square)):
+            own, theirs = (list(compress(group, voice)) for group in (glyphs, skeletons))
+            size[voice] = canvas.relative_size(own, theirs) * rng.uniform(0.97, 1.03)
+        pictures = np.stack(list(map(canvas.picture, (g.outline for g in glyphs), size.tolist())))
+        if vary and rng.random() < 0.4:
+            pictures = _reweigh(rng, pictures)
         bones = np.stack([canvas.picture(skeleton.outline) for skeleton in skeletons])
 
         allowed = _references(rng, counts, plain)
         picks = Picker(chars, bones).pick(chars, bones, allowed)
-        pairs = zip(glyphs, skeletons, strict=True)
-        relative = np.stack([canvas.relative_placement(g, s, size) for g, s in pairs])
+        relative = np.stack(list(map(canvas.relative_placement, glyphs, skeletons, size.tolist())))
         told = 1 if plain or rng.random() < 0.8 else (rng.integers(2), 0, 0, 0)  # as from pictures
         parts = np.full((GROUP, MAX_PARTS), -1)
         for row, char in zip(parts, chars, strict=True):
@@ -148,7 +142,8 @@ def stack(groups: Sequence[dict[str, Array]]) -> dict[str, Array]:
 
 def _choose(rng: np.random.Generator, chars: list[str], count: int, related: bool) -> list[str]:
     """Random characters or, as when many references are given, ones with parts in common."""
-    pool = list(dict.fromkeys(chars[i] for i in rng.permutation(len(chars))[:160]))
+    drawn = rng.permutation(len(chars))[: rng.choice((130, 400)) if related else 160]
+    pool = list(dict.fromkeys(chars[index] for index in drawn))
     if not related:
         return pool[:count]
     chosen: list[str] = []
@@ -177,7 +172,7 @@ def _distort(rng: np.random.Generator, glyphs: list[Glyph], face: Face) -> list[
     """The glyphs in a new style: another width, slant and balance, and for a hand, tilt."""
     hand = face.info.get("handwriting") == "yes"
     width = float(np.exp(rng.normal(0, 0.1)))
-    slant = rng.normal(0, 0.1) * (hand or rng.random() < 0.25)
+    slant = rng.normal(0, 0.1) * (hand or rng.random() < 0.12)
     tilt = rng.normal(0, 0.06) * (hand or rng.random() < 0.1)
     balance, taper = rng.normal(0, 0.12 if hand else 0.06, 2), rng.normal(0, 0.15, 2) * hand
     varied = []
@@ -191,9 +186,15 @@ def _distort(rng: np.random.Generator, glyphs: list[Glyph], face: Face) -> list[
     return varied
 
 
-def _thicken(pictures: Array, pixels: float) -> Array:
-    grown = pictures.copy()
-    for axis in (1, 2):
-        beside = np.maximum(np.roll(grown, 1, axis), np.roll(grown, -1, axis))
-        grown = np.maximum(grown, beside)
-    return np.asarray(pictures + pixels * (grown - pictures), np.uint8)
+def _reweigh(rng: np.random.Generator, pictures: Array) -> Array:
+    """Stems and bars made thicker, or bars thinner if they can bear it: each by its own amount."""
+    width = 2.3 * pictures.sum() / np.abs(np.diff(pictures.astype(np.int16), axis=1)).sum() / 2
+    stems = rng.uniform(0, 1)
+    bars = stems if rng.random() < 0.5 else -rng.uniform(0, 1) * np.clip((width - 4) / 3, 0, 1)
+    for axis, pixels in ((2, stems), (1, bars)):
+        reach = np.maximum if pixels > 0 else np.minimum
+        moved = reach(pictures, reach(np.roll(pictures, 1, axis), np.roll(pictures, -1, axis)))
+        pictures = np.asarray(
+            pictures + abs(pixels) * (moved.astype(np.float32) - pictures), np.uint8
+        )
+    return pictures

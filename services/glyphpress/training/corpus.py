@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from glyphpress.fonts.outline import Array, Glyph, Outline
+from glyphpress.fonts.scripts import is_square
 
 SKELETONS = "skeletons.npz"
 
@@ -16,7 +17,7 @@ SKELETONS = "skeletons.npz"
 class Face:
     """The glyphs of one font, packed."""
 
-    info: dict[str, str]  # file, group, split, handwriting
+    info: dict[str, str]  # file, group, split, handwriting, and each voice's lean
     codes: Array  # [G] code points, ascending
     advances: Array  # [G]
     starts: Array  # [G + 1] into points and tags
@@ -49,6 +50,12 @@ class Face:
         span = slice(*self.starts[index : index + 2])
         outline = Outline(self.points[span].astype(np.float32), self.tags[span])
         return Glyph(outline, float(self.advances[index]))
+
+    def upright(self, char: str) -> Glyph:
+        """The glyph as the models see it: without the slant that the service takes out."""
+        glyph = self.glyph(char)
+        assert glyph is not None
+        return glyph.leant(-float(self.info["square lean" if is_square(char) else "lean"]))
 
 
 def write_shard(path: Path, faces: list[Face]) -> None:

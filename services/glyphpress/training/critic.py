@@ -1,4 +1,4 @@
-"""MX-Font's projection critic and its losses."""
+"""MX-Font's projection critic, FTransGAN's patch critics, and their losses."""
 
 import torch
 from torch import Tensor, nn
@@ -34,19 +34,42 @@ class ProjectionCritic(nn.Module):
         return (embeddings * x.float().sum((2, 3))[:, None]).sum(2), features
 
 
+class PatchCritics(nn.Module):
+    """Scores each patch of a glyph twice: beside its skeleton, and beside its font's references."""
+
+    def __init__(self, references: int) -> None:
+        super().__init__()
+        self.content, self.style = self._critic(2), self._critic(references + 1)
+
+    @staticmethod
+    def _critic(inputs: int) -> nn.Sequential:
+        layers = [conv(inputs, 32, 8, 4), conv(32, 32, 4, 2), conv(32, 48)]
+        hidden = (part for layer in layers for part in (spectral_norm(layer), nn.LeakyReLU(0.2)))
+        return nn.Sequential(*hidden, spectral_norm(conv(48, 1)))
+
+    def forward(
+        self, pictures: Tensor, skeletons: Tensor, references: Tensor
+    ) -> tuple[Tensor, list[Tensor]]:
+        scores = [
+            critic(2 * torch.cat([beside, pictures], 1) - 1).flatten().float()
+            for critic, beside in ((self.content, skeletons), (self.style, references))
+        ]
+        return torch.stack(scores, 1), []
+
+
 def adversarial_losses(
-    critic: nn.Module, real: Tensor, fake: Tensor, styles: Tensor, parts: Tensor
+    critic: nn.Module, real: Tensor, fake: Tensor, *conditions: Tensor
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The critic's hinge loss, then the generator's adversarial and feature-matching losses.
 
     The first reaches only the critic and the others only the generator, so they can be summed.
     """
-    scores, features = critic(
-        torch.cat([real, fake.detach()]), styles.repeat(2), parts.repeat(2, 1)
-    )
-    hinge = F.relu(1 - scores[: len(real)]).mean(0) + F.relu(1 + scores[len(real) :]).mean(0)
+    twice = (torch.cat([condition, condition]) for condition in conditions)
+    scores, features = critic(torch.cat([real, fake.detach()]), *twice)
+    believed, doubted = scores.chunk(2)
+    hinge = F.relu(1 - believed).mean(0) + F.relu(1 + doubted).mean(0)
     critic.requires_grad_(False)
-    fooled, imitated = critic(fake, styles, parts)
+    fooled, imitated = critic(fake, *conditions)
     critic.requires_grad_(True)
     gaps = [F.l1_loss(a, b[: len(real)].detach()) for a, b in zip(imitated, features, strict=True)]
-    return hinge.sum(), -fooled.mean(0).sum(), torch.stack(gaps).mean()
+    return hinge.sum(), -fooled.mean(0).sum(), torch.stack(gaps or [hinge.new_zeros(())]).mean()

@@ -1,10 +1,8 @@
 """Scoring the font files that users get against true fonts."""
 
 import json
-import string
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,71 +10,21 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from glyphpress.client import Client, references
+from glyphpress.client import Client, ModelName, references
 from glyphpress.errors import InvalidInputError
 from glyphpress.fonts import raster, sources, specimen
 from glyphpress.fonts.fontfile import FontFile
-from glyphpress.fonts.scripts import is_square, script_of
+from glyphpress.fonts.scripts import is_square
 from glyphpress.specs.charsets import charset
-from glyphpress.training import measures
+from glyphpress.training import measures, tasks
 from glyphpress.training.corpus import Face, read_faces
+from glyphpress.training.tasks import Task
 
 Scores = dict[str, Any]
 
-_LATIN = "HOAgenas"
-
-
-@dataclass(frozen=True)
-class Task:
-    script: str  # of what is scored
-    references: str
-    scored: str
-
-
-def _tasks(folder: Path) -> dict[str, Task]:
-    def listed(script: str, otherwise: str) -> str:
-        """The folder's own list of 400 characters, or common ones."""
-        path = folder / f"eval_{script}.txt"
-        if path.exists():
-            return "".join(path.read_text("utf-8-sig").split())
-        common = [
-            char for char in charset(otherwise) if script_of(char) == script and char.isalpha()
-        ]
-        if script == "han":
-            common = [
-                char
-                for char in common
-                if all(char.encode(c, "ignore") for c in ("big5", "shift_jis"))
-            ]
-        return "".join(common[-1 :: -(len(common) // 400)][:400][::-1])
-
-    def others(chars: str, given: str) -> str:
-        return "".join(char for char in chars if char not in given)
-
-    hangul, han = listed("hangul", "hangul-2350"), listed("han", "gb2312")
-    cyrillic = "".join(map(chr, range(0x410, 0x450)))
-    greek = others("".join(map(chr, [*range(0x391, 0x3AA), *range(0x3B1, 0x3CA)])), "\u03a2")
-    kana = "".join(map(chr, [*range(0x3042, 0x3090, 2), *range(0x30A2, 0x30F0, 2)]))
-    own = {
-        "cyrillic": (cyrillic, "НОЖдеиая"),
-        "greek": (greek, "ΗΟΔαεησμ"),
-        "kana": (kana, kana[::10]),
-    }
-    return {
-        "hangul": Task("hangul", hangul[::50], hangul[1::4]),
-        "han": Task("han", han[::50], han[1::4]),
-        "latin": Task("latin", _LATIN, others(string.ascii_letters + string.digits, _LATIN)),
-        **{name: Task(name, given, others(chars, given)) for name, (chars, given) in own.items()},
-        "hangul-96": Task("hangul", hangul[::4][:96], hangul[1::4]),
-        "han-96": Task("han", han[::4][:96], han[1::4]),
-        "latin-to-hangul": Task("hangul", _LATIN, hangul[1::4]),
-        "latin-to-han": Task("han", _LATIN, han[1::4]),
-        "latin-to-cyrillic": Task("cyrillic", _LATIN, cyrillic),
-    }
-
 
 def _score(
-    client: Client, folder: Path, name: str, task: Task, face: Face
+    client: Client, model: ModelName, folder: Path, name: str, task: Task, face: Face
 ) -> tuple[Scores, np.ndarray]:
     """A face's scores, and a strip of its true glyphs over the generated ones."""
     has = set(face.characters()) | {" "}
@@ -88,7 +36,7 @@ def _score(
         else ""
     )
     look = references(folder / face.info["file"], characters=task.references)
-    font = client.generate_font(look, task.scored + text + rare)
+    font = client.generate_font(look, task.scored + text + rare, model=model)
     made = FontFile.parse(font.data)
 
     def compare(chars: str) -> tuple[np.ndarray, np.ndarray]:
@@ -126,15 +74,16 @@ def _score(
 def _nearest(prepared: Path, key: str, task: Task, faces: list[Face]) -> list[float | None]:
     """Slow, and the same for every model, so it is kept with the data."""
     kept = prepared / f"nearest-{key}.json"
-    if not kept.exists() or json.loads(kept.read_text())[0] != task.references + task.scored:
+    if not kept.exists() or json.loads(kept.read_text())[0] != task.eight + task.scored:
         pool = [face for face in read_faces(prepared, "train") if "instance" not in face.info]
-        found = measures.nearest(faces, pool, task.references, task.scored)
-        kept.write_text(json.dumps([task.references + task.scored, found]))
+        found = measures.nearest(faces, pool, task.eight, task.scored)
+        kept.write_text(json.dumps([task.eight + task.scored, found]))
     return list(json.loads(kept.read_text())[1])
 
 
 def evaluate(
     client: Client,
+    model: ModelName,
     folder: Path,
     prepared: Path,
     split: str,
@@ -142,11 +91,7 @@ def evaluate(
     sheets: Path | None,
 ) -> dict[str, list[Scores]]:
     """Each task's scores, face by face. A face that lacks a needed character is left out."""
-    tasks = _tasks(folder)
-    if unknown := set(names) - set(tasks):
-        raise InvalidInputError(
-            "--task", f"there is no task {min(unknown)}; choose from {', '.join(tasks)}"
-        )
+    chosen = {name: tasks.task(folder, name) for name in names or tasks.USUAL}
     splits = ("train", "val", "test") if split == "all" else (split,)
     all_faces = [
         face
@@ -155,15 +100,11 @@ def evaluate(
         if "instance" not in face.info
     ]
     results = {}
-    for name in names or tasks:
-        task = tasks[name]
-        faces = [face for face in all_faces if face.has(task.references + task.scored)]
-        if not is_square(task.scored[0]):  # an East Asian font's alphabets are an afterthought
-            faces = [face for face in faces if sum(map(is_square, face.characters())) < 100]
-        if not faces:
+    for name, task in chosen.items():
+        if not (faces := task.faces(all_faces)):
             continue
         with ThreadPoolExecutor(2) as threads:
-            scored = threads.map(partial(_score, client, folder, name, task), faces)
+            scored = threads.map(partial(_score, client, model, folder, name, task), faces)
             rows, strips = zip(
                 *tqdm(scored, name, len(faces), leave=False, disable=None), strict=True
             )

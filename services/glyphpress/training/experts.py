@@ -9,7 +9,6 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from glyphpress.fonts.outline import Array
-from glyphpress.models.mxfont import Features
 
 
 @cache
@@ -43,9 +42,10 @@ def _pooled(x: Tensor, experts: int) -> Tensor:
     return torch.unflatten(x.mean((2, 3)), 1, (experts, -1))
 
 
-def independence(features: Features, experts: int) -> Tensor:
+def independence(whole: Tensor, style: Tensor, content: Tensor, experts: int) -> Tensor:
     """HSIC between the experts, plus HSIC between each expert's style and content."""
-    pooled = torch.cat([_pooled(x, experts) for x in features[1:]], 1).transpose(0, 1).float()
+    parts = [_pooled(x, experts) for x in (whole, style, content)]
+    pooled = torch.cat(parts, 1).transpose(0, 1).float()
     table = hsic(F.normalize(pooled - pooled.mean(1, keepdim=True), dim=2))
     halves = table[experts : 2 * experts, 2 * experts :]
     return table[:experts, :experts].triu(1).sum() + halves.trace()
@@ -60,9 +60,11 @@ class Classifier(nn.Module):
         self.body = nn.Sequential(nn.Conv2d(width, 96, 2, 2), nn.ReLU())
         self.styles, self.parts = nn.Linear(96, styles), nn.Linear(96, parts)
 
-    def forward(self, features: Features, styles: Tensor, parts: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, style: Tensor, content: Tensor, styles: Tensor, parts: Tensor
+    ) -> tuple[Tensor, Tensor]:
         """The style and component losses together, and the confusion loss."""
-        halves = torch.cat([features.style, features.content])
+        halves = torch.cat([style, content])
         hidden = self.body(torch.unflatten(halves, 1, (self.experts, -1)).flatten(0, 1))
         hidden = torch.unflatten(hidden.amax((2, 3)), 0, (2, -1, self.experts))
         font, font_of_content = self.styles(hidden).float().log_softmax(-1)

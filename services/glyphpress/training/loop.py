@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 import torch
@@ -42,13 +42,17 @@ class Options:
     checkpoint_minutes: float = 5
     compile: bool = False
     seed: int = 0
+    without: tuple[str, ...] = ()  # parts of the method, or scripts, to leave out
 
 
 class Recipe(Protocol):
     """What the loop needs to know about a model."""
 
-    name: str
+    name: ClassVar[str]
+    parts: ClassVar[tuple[str, ...]]  # that `Options.without` can name
     modules: nn.ModuleDict  # all that learns; "net" is what ships
+
+    def __init__(self, options: Options) -> None: ...
 
     def optimisers(self, learning_rate: float) -> list[torch.optim.Optimizer]: ...
 
@@ -81,7 +85,7 @@ class Trainer:
         self.precision = fast_dtype(self.device, training=True)
         self.modules = recipe.modules
         if options.start_from:
-            self.modules["net"].load_state_dict(weights.tensors(options.start_from))
+            weights.load(self.modules["net"], options.start_from)
         self.modules.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.average = copy.deepcopy(self.modules).requires_grad_(False).eval()
         self.optimisers = recipe.optimisers(options.learning_rate)
@@ -166,7 +170,7 @@ class Trainer:
     def run(self) -> None:
         options, on_gpu = self.options, self.device.type == "cuda"
         budget = options.minutes * 60
-        size = options.batch or (32 if on_gpu else 3)
+        size = options.batch or (32 if on_gpu else 5)
         batches = _Batches(self.recipe, size, [options.seed, self.rank, self.step])
         loaders = max((os.cpu_count() or 1) - 1, 0) if on_gpu else 0
         torch.manual_seed(options.seed + self.rank + self.step)

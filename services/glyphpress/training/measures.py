@@ -58,6 +58,17 @@ def ranks_lower(confidence: Array, bad: Array) -> float | None:
     return float(1 - below.mean() / 2 / len(good))
 
 
+def matches(fonts: Array, pool: Sequence[Face], chars: str) -> Array:
+    """The match of each font's pictures of these characters with each face's: [fonts, pool]."""
+    total = torch.zeros(len(fonts), len(pool))
+    for index, char in enumerate(chars):
+        own = torch.from_numpy(fonts[:, index]).flatten(1)
+        theirs = torch.from_numpy(pictures([face.glyph(char) for face in pool])).flatten(1)
+        both, apart = own.sum(1)[:, None] + theirs.sum(1), torch.cdist(own, theirs, 1)
+        total += (both - apart) / (both + apart)
+    return np.asarray(total.numpy() / len(chars))
+
+
 def nearest(
     faces: Sequence[Face], pool: Sequence[Face], references: str, scored: str
 ) -> list[float | None]:
@@ -65,14 +76,9 @@ def nearest(
     pool = [face for face in pool if face.has(references + scored)]
     if not pool or not faces:
         return [None] * len(faces)
-    total = torch.zeros(len(faces), len(pool))
-    for char in references:
-        own, theirs = (
-            torch.from_numpy(pictures([f.glyph(char) for f in group])).flatten(1)
-            for group in (faces, pool)
-        )
-        both, apart = own.sum(1)[:, None] + theirs.sum(1), torch.cdist(own, theirs, 1)
-        total += (both - apart) / (both + apart)
+    total = matches(
+        np.stack([pictures([f.glyph(c) for c in references]) for f in faces]), pool, references
+    )
     pairs = zip(faces, (pool[index] for index in total.argmax(1).tolist()), strict=True)
     return [
         float(raster.match(*(pictures([f.glyph(c) for c in scored]) for f in pair)).mean())

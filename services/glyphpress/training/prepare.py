@@ -1,6 +1,5 @@
 """Turning a folder of fonts into prepared data."""
 
-import csv
 import hashlib
 import logging
 import multiprocessing
@@ -17,31 +16,15 @@ from glyphpress.fonts import sources
 from glyphpress.fonts.fontfile import FontError, FontFile
 from glyphpress.fonts.outline import Glyph
 from glyphpress.fonts.scripts import is_square
+from glyphpress.glyphs import study
 from glyphpress.training.corpus import SKELETONS, Face, write_shard
+from glyphpress.training.tables import read_table
 
 FONT_SUFFIXES = (".ttf", ".otf", ".ttc", ".woff", ".woff2")
 MAX_SQUARE_GLYPHS = 3000
 SHARD_POINTS = 8_000_000  # about 15 MB
 
 logger = logging.getLogger(__name__)
-
-
-def _manifest_rows(manifest: Path) -> list[dict[str, str]]:
-    try:
-        lines = manifest.read_text("utf-8-sig").splitlines(keepends=True) or [""]
-    except UnicodeDecodeError:
-        raise InvalidInputError(str(manifest), "save it as UTF-8") from None
-    delimiter = max(",;\t", key=lines[0].count)
-    header, *table = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    columns = [name.strip().lower() for name in header]
-    if not {"file", "split"} <= set(columns):
-        raise InvalidInputError(
-            str(manifest), "its first line must name the columns file and split"
-        )
-    rows = [dict(zip(columns, map(str.strip, cells), strict=False)) for cells in table]
-    if not (rows := [row for row in rows if row.get("file")]):
-        raise InvalidInputError(str(manifest), "it lists no fonts")
-    return rows
 
 
 def list_fonts(folder: Path) -> list[dict[str, str]]:
@@ -55,7 +38,7 @@ def list_fonts(folder: Path) -> list[dict[str, str]]:
     if not manifest.exists():
         few = {"split": "train"} if len(paths) < 20 else {}  # too few to hold any out
         return [{"file": str(path.relative_to(folder)), **few} for path in paths]
-    rows = _manifest_rows(manifest)
+    rows = read_table(manifest, "file", "split")
     by_name = {path.name: path for path in paths} | {str(p.relative_to(folder)): p for p in paths}
     fonts = []
     for row in rows:
@@ -70,6 +53,13 @@ def list_fonts(folder: Path) -> list[dict[str, str]]:
     return fonts
 
 
+def placed(info: dict[str, str], font: FontFile) -> dict[str, str]:
+    """With a group and a split, where the manifest gave none."""
+    group = info.get("group") or font.name(16) or font.name(1) or info["file"]
+    split = info.get("split") or {0: "test", 1: "val"}.get(zlib.crc32(group.encode()) % 10, "train")
+    return info | {"group": group, "split": split}
+
+
 def _read(folder: Path, info: dict[str, str]) -> list[Face]:
     """A font's face and, as East Asian styles are scarce, a variable one's other weights."""
     try:
@@ -77,12 +67,15 @@ def _read(folder: Path, info: dict[str, str]) -> list[Face]:
     except FontError as error:
         logger.warning("skipping %s: %s", info["file"], error)
         return []
-    group = info.get("group") or font.name(16) or font.name(1) or info["file"]
-    split = info.get("split") or {0: "test", 1: "val"}.get(zlib.crc32(group.encode()) % 10, "train")
-    info = info | {"group": group, "split": split}
     chars = [char for char in font.characters() if char.isprintable()]
     square = [char for char in chars if is_square(char)]
     chars = [char for char in chars if not is_square(char)]
+    info = placed(info, font)
+    split = info["split"]
+    for key, voice in (("lean", chars), ("square lean", square)):
+        letters = [char for char in voice if char.isalpha()]
+        few = font.glyphs(letters[:: max(len(letters[:52]) // 12, 1)][:12])
+        info[key] = str(study.lean(few, voice is square)[1])
     chars += square[:: len(square) // MAX_SQUARE_GLYPHS + 1] if split == "train" else square
     faces = [Face.pack(info, font.glyphs(chars))]
     if split == "train" and len(square) > 100 and "wght" in font.axes:
@@ -106,7 +99,10 @@ def prepare(fonts: Path, parent: Path) -> Path:
     """Read a folder of fonts into shards under `parent`, unless that was done before."""
     listed = list_fonts(fonts)
     state = [(info, (fonts / info["file"]).stat().st_size) for info in listed]
-    out = parent / f"data-{hashlib.sha256(repr(state).encode()).hexdigest()[:12]}"
+    out = (
+        parent
+        / f"data-{hashlib.sha256(repr((state, sources.ALPHABETIC)).encode()).hexdigest()[:12]}"
+    )
     if (out / SKELETONS).exists():  # which is written last
         return out
     listed.sort(key=lambda info: zlib.crc32(Path(info["file"]).name.encode()))  # mixed shards

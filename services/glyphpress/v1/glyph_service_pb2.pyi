@@ -27,17 +27,21 @@ class _Model:
 class _ModelEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Model.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     MODEL_UNSPECIFIED: _Model.ValueType  # 0
-    """The server chooses."""
+    """For each script, the one that draws it better from the references' script."""
     MODEL_MXFONT: _Model.ValueType  # 1
-    """MX-Font."""
+    """MX-Font, which copies from the references the parts that a character shares with them."""
+    MODEL_FTRANSGAN: _Model.ValueType  # 2
+    """FTransGAN, which carries a style from one script to another."""
 
 class Model(_Model, metaclass=_ModelEnumTypeWrapper):
     """The network that draws."""
 
 MODEL_UNSPECIFIED: Model.ValueType  # 0
-"""The server chooses."""
+"""For each script, the one that draws it better from the references' script."""
 MODEL_MXFONT: Model.ValueType  # 1
-"""MX-Font."""
+"""MX-Font, which copies from the references the parts that a character shares with them."""
+MODEL_FTRANSGAN: Model.ValueType  # 2
+"""FTransGAN, which carries a style from one script to another."""
 Global___Model: _TypeAlias = Model  # noqa: Y015
 
 class _FontFormat:
@@ -181,7 +185,7 @@ class References(_message.Message):
 
     @_builtins.property
     def source(self) -> Global___Reference:
-        """A font to take skeletons from, in place of the Noto fonts."""
+        """A font to take skeletons from, in place of the built-in ones."""
 
     def __init__(
         self,
@@ -560,6 +564,26 @@ class FontSummary(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class ModelsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: Global___Model.ValueType
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___Model.ValueType = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     CHARACTER_COUNT_FIELD_NUMBER: _builtins.int
     SIZE_BYTES_FIELD_NUMBER: _builtins.int
     GIVEN_FIELD_NUMBER: _builtins.int
@@ -568,6 +592,7 @@ class FontSummary(_message.Message):
     SPECIMEN_PNG_FIELD_NUMBER: _builtins.int
     CONFIDENCES_FIELD_NUMBER: _builtins.int
     NOTICE_FIELD_NUMBER: _builtins.int
+    MODELS_FIELD_NUMBER: _builtins.int
     character_count: _builtins.int
     """How many characters the font maps; in ExtendFont, how many were added."""
     size_bytes: _builtins.int
@@ -586,6 +611,12 @@ class FontSummary(_message.Message):
     def confidences(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """Each character's confidence, as in `Glyph`."""
 
+    @_builtins.property
+    def models(self) -> _containers.ScalarMap[_builtins.str, Global___Model.ValueType]:
+        """The network that drew each script: "latin" (with digits and signs), "greek", "cyrillic",
+        "hangul", "han", "kana" or "wide" (East Asian punctuation).
+        """
+
     def __init__(
         self,
         *,
@@ -597,10 +628,11 @@ class FontSummary(_message.Message):
         specimen_png: _builtins.bytes = ...,
         confidences: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
         notice: _builtins.str = ...,
+        models: _abc.Mapping[_builtins.str, Global___Model.ValueType] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["character_count", b"character_count", "confidences", b"confidences", "doubtful", b"doubtful", "given", b"given", "missing", b"missing", "notice", b"notice", "size_bytes", b"size_bytes", "specimen_png", b"specimen_png"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["character_count", b"character_count", "confidences", b"confidences", "doubtful", b"doubtful", "given", b"given", "missing", b"missing", "models", b"models", "notice", b"notice", "size_bytes", b"size_bytes", "specimen_png", b"specimen_png"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -672,10 +704,13 @@ class ExtendFontRequest(_message.Message):
     REPERTOIRE_FIELD_NUMBER: _builtins.int
     FORMAT_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
     format: Global___FontFormat.ValueType
     """The font's own kind, or WOFF2 for one that is not a UFO."""
     seed: _builtins.int
     """Varies the drawing slightly."""
+    model: Global___Model.ValueType
+    """The network that draws."""
     @_builtins.property
     def references(self) -> Global___References:
         """Exactly one file: a TrueType or CFF font, or a zipped UFO. A variable font needs `axes`, and
@@ -693,10 +728,11 @@ class ExtendFontRequest(_message.Message):
         repertoire: Global___Repertoire | None = ...,
         format: Global___FontFormat.ValueType = ...,
         seed: _builtins.int = ...,
+        model: Global___Model.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["references", b"references", "repertoire", b"repertoire"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "references", b"references", "repertoire", b"repertoire", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "model", b"model", "references", b"references", "repertoire", b"repertoire", "seed", b"seed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -147,6 +147,11 @@ class Voice(_message.Message):
     PITCH_UNITS_FIELD_NUMBER: _builtins.int
     RULED_FIELD_NUMBER: _builtins.int
     ADDED_SLANT_FIELD_NUMBER: _builtins.int
+    FTRANSGAN_CODE_FIELD_NUMBER: _builtins.int
+    FITTED_FIELD_NUMBER: _builtins.int
+    ROUNDED_FIELD_NUMBER: _builtins.int
+    STENCIL_FIELD_NUMBER: _builtins.int
+    PIXEL_UNITS_FIELD_NUMBER: _builtins.int
     size: _builtins.float
     """How many times larger than their skeletons the glyphs are."""
     slant: _builtins.float
@@ -159,13 +164,25 @@ class Voice(_message.Message):
     """Whether stems and bars are ruled straight, as in a typeface, rather than drawn freehand."""
     added_slant: _builtins.float
     """The part of `slant` that is taken out of the references, and added to what the model draws."""
+    fitted: _builtins.bytes
+    """MX-Font's fit to the references, as little-endian half floats. May be empty."""
+    rounded: _builtins.bool
+    """Whether the outer corners of what is drawn are worn round."""
+    stencil: _builtins.bool
+    """Whether the narrow gaps of the skeletons are cut through what is drawn."""
+    pixel_units: _builtins.float
+    """If not 0, what is drawn is redrawn in square cells of this size, from 20 to 200."""
     @_builtins.property
     def code(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
-        """The model's style code."""
+        """MX-Font's style code."""
 
     @_builtins.property
     def pitch_units(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """The advance that all glyphs of a script share, by script. Others are proportional."""
+
+    @_builtins.property
+    def ftransgan_code(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """FTransGAN's style code."""
 
     def __init__(
         self,
@@ -178,10 +195,15 @@ class Voice(_message.Message):
         pitch_units: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
         ruled: _builtins.bool = ...,
         added_slant: _builtins.float = ...,
+        ftransgan_code: _abc.Iterable[_builtins.float] | None = ...,
+        fitted: _builtins.bytes = ...,
+        rounded: _builtins.bool = ...,
+        stencil: _builtins.bool = ...,
+        pixel_units: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_slant", b"added_slant", "code", b"code", "pieces", b"pieces", "pitch_units", b"pitch_units", "ruled", b"ruled", "sharp", b"sharp", "size", b"size", "slant", b"slant"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_slant", b"added_slant", "code", b"code", "fitted", b"fitted", "ftransgan_code", b"ftransgan_code", "pieces", b"pieces", "pitch_units", b"pitch_units", "pixel_units", b"pixel_units", "rounded", b"rounded", "ruled", b"ruled", "sharp", b"sharp", "size", b"size", "slant", b"slant", "stencil", b"stencil"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

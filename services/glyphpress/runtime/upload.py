@@ -6,8 +6,11 @@ from typing import TypeVar
 from glyphpress.errors import InvalidInputError
 from glyphpress.specs import limits
 from glyphpress.v1 import glyph_service_pb2 as pb
+from glyphpress.v1.impression_service_pb2 import DescribeFontRequest
 
-Request = TypeVar("Request", bound=pb.ReadReferencesRequest | pb.ExtendFontRequest)
+Request = TypeVar(
+    "Request", bound=pb.ReadReferencesRequest | pb.ExtendFontRequest | DescribeFontRequest
+)
 
 
 async def gather(parts: AsyncIterator[Request], whole: Request) -> Request:

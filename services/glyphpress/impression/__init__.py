@@ -1,0 +1,1 @@
+"""The impression service: fonts from words, and words for a font."""
