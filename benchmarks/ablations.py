@@ -20,14 +20,14 @@ from glyphpress.training.prepare import prepare
 
 HALF, MOST = "half-the-labels", "three-quarters-of-the-labels"
 RUNS = {  # minutes, what each run leaves out, and the tasks
-    "mxfont": (3, ["", "experts", "hsic", "hangul"], ["hangul", "han"]),
+    "mxfont": (2, ["", "experts", "hsic", "hangul"], ["hangul", "han"]),
     "ftransgan": (
-        1.5,
-        ["", "level-16", "level-8", "level-4", "attention"],
+        1,
+        ["", "level-16", "level-8", "level-4"],
         ["latin-to-hangul", "latin-to-cyrillic"],
     ),
     "impression": (
-        0.5,
+        0.4,
         [f"{labels} {part}" for labels in (HALF, MOST) for part in ("", "cmle", "ilsc")],
         ["judge", "describe"],
     ),

@@ -8,6 +8,7 @@ from glyphpress.fonts import sources
 from glyphpress.fonts.outline import Glyph, Outline
 from glyphpress.glyphs.choice import by_script
 from glyphpress.glyphs.repertoire import region
+from glyphpress.glyphs.style import compare
 from glyphpress.specs import repository
 from glyphpress.v1.glyph_service_pb2 import Model
 from glyphpress.v1.style_pb2 import Study, Style
@@ -95,3 +96,9 @@ def test_a_fit_travels_in_the_style(client):
 )
 def test_han_takes_its_forms_from_the_sets_the_references_or_the_text(sets, chars, studied, wanted):
     assert region(sets, chars, Style(region="kr", studies=[Study(character=studied)])) == wanted
+
+
+@pytest.mark.parametrize("letters", ["ДЖЛФбджя", "HOAgenas"])
+def test_a_heavy_serif_favours_its_own_source(letters):
+    leads = compare({char: sources.ALPHABETIC[5].glyph(char).outline for char in letters})[1]
+    assert np.flatnonzero(leads > -0.01).tolist() == [5]

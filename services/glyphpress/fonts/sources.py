@@ -31,6 +31,7 @@ class Source:
     size: float = 1.0  # which brings its letters to about Noto's
     baseline: float = 0.0  # how far above the origin its letters stand
     small_caps: bool = False
+    stencil: bool = False
 
     @property
     def font(self) -> FontFile:
@@ -91,7 +92,7 @@ ALPHABETIC = (
     *(Source(_file("zilla_slab", f"ZillaSlab-{w}"), size=1.12) for w in ("Regular", "Bold")),
     Source(_file("source_code_pro", "SourceCodePro[wght]"), 450, size=1.08),  # monospaced
     Source(_file("chakra_petch", "ChakraPetch-Medium")),  # square
-    Source(_file("black_ops_one", "BlackOpsOne-Regular"), size=1.07),  # stencil
+    Source(_file("black_ops_one", "BlackOpsOne-Regular"), size=1.07, stencil=True),
     Source(_file("press_start_2p", "PressStart2P-Regular"), size=0.75, baseline=125),  # pixel
     _italic(_file("great_vibes", "GreatVibes-Regular"), lean=0.5),  # formal script
     _italic(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, MutableSequence
 from functools import cache, lru_cache
+from itertools import islice
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from glyphpress.fonts.heights import PROBES, Heights
 from glyphpress.fonts.outline import MOVE, OFF, Array, Glyph, Outline
 from glyphpress.fonts.scripts import is_square
 from glyphpress.fonts.stored import load
+from glyphpress.fonts.traits import count_pieces
 from glyphpress.specs import charsets
 from glyphpress.specs import glyphs as spec
 from glyphpress.specs.limits import MAX_GLYPH_POINTS
@@ -23,6 +25,7 @@ MAX_STUDIES = 96  # for each voice
 MAX_UNITS = 8000  # from the origin
 SIZES = (0.1, 4.0)
 _SMALL_CAPS = np.array([source.small_caps for source in sources.ALPHABETIC])
+_STENCIL = np.array([source.stencil for source in sources.ALPHABETIC])
 
 
 def voice_of(style: Style, square: bool) -> Voice:
@@ -64,7 +67,13 @@ def compare(outlines: Mapping[str, Outline]) -> tuple[list[int], Array]:
     small_caps = 2 * votes.sum() > len(votes)
     lower = present[:, _SMALL_CAPS].any(1, keepdims=True)
     present &= ~lower | (small_caps == _SMALL_CAPS)
-    leads = canvas.leads(likeness, present) + _SMALL_CAPS * (10 if small_caps else -10)
+    # A stencil passes for any heavy face, but its gaps would leave lumps when painted over.
+    pictures = (canvas.picture(outline) > 64 for outline in islice(outlines.values(), 8))
+    barred = _STENCIL * (np.median(list(map(count_pieces, pictures))) < 2)
+    present &= ~barred
+    leads, seen = canvas.leads(likeness, present), present.any(0)
+    leads = np.where(seen, leads, np.median(leads[seen]))  # one that lacks the script is middling
+    leads += _SMALL_CAPS * (10 if small_caps else -10) - barred
     # References tell most when they are compared with the source that the others are drawn from.
     return canvas.closest(likeness, present, 0.3).tolist(), leads
 

@@ -22,7 +22,7 @@ _PARTS = np.cumsum([spec.CODE, spec.CODE, spec.SKELETONS])
 # The glyph models keep a skeleton's structure, so a tag that names one favours the sources with it.
 _STRUCTURES: dict[str, tuple[float, str]] = {
     "pixel": (0.5, "press_start_2p"),
-    "stencil": (4, "black_ops_one"),
+    "stencil": (6, "black_ops_one"),
     "techno": (1, "chakra_petch"),
     "futuristic": (0.7, "chakra_petch"),
     "square": (1, "chakra_petch"),
@@ -120,7 +120,8 @@ def vector(style: Style) -> Array:
 def _suited(suits: Array, slant: float, wishes: Mapping[str, float]) -> tuple[Array, float]:
     """How well each source suits, and the slant of the best; those of its slant stand in for it."""
     slants = np.array([source.slant for source in sources.ALPHABETIC])
-    suits = suits - 2 * np.abs(slants - slant)
+    stencils = np.array([source.stencil for source in sources.ALPHABETIC])
+    suits = suits - 2 * np.abs(slants - slant) - 2 * stencils  # unless one is asked for
     for tag, (lead, packages) in _STRUCTURES.items():
         named = [
             source.file[0].removeprefix("fontpkg_") in packages for source in sources.ALPHABETIC
