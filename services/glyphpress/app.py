@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import tempfile
 import threading
+from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Iterator
 from concurrent.futures import Future
 from functools import partial
@@ -27,7 +28,7 @@ SERVICES = {
     "glyphs": glyph_service_pb2.DESCRIPTOR.services_by_name["GlyphService"],
     "impression": impression_service_pb2.DESCRIPTOR.services_by_name["ImpressionService"],
 }
-_EXPORTING = threading.Lock()
+_EXPORTING = defaultdict[str, threading.Lock](threading.Lock)  # so that a download stalls no other
 
 
 def repository_of(settings: Settings, model: ModelSpec) -> Path:
@@ -44,7 +45,7 @@ def repository_of(settings: Settings, model: ModelSpec) -> Path:
         write, key = partial(export.export_impression, source), weights_hash(source, names)
     else:
         write, key = partial(export.export_glyphs, source), weights_hash(source)
-    with _EXPORTING:
+    with _EXPORTING[key]:
         return export.cached(write, key, settings.cache)
 
 

@@ -4,7 +4,7 @@ import contextlib
 import grpc
 import pytest
 
-from glyphpress.app import GLYPHS
+from glyphpress.app import SERVICES
 from glyphpress.client import AsyncClient, Style
 from glyphpress.gateway.routing import routes
 from glyphpress.runtime.server import serving
@@ -12,11 +12,11 @@ from glyphpress.runtime.server import serving
 
 @contextlib.asynccontextmanager
 async def behind_a_gateway(handler):
-    handlers = {method.name: handler for method in GLYPHS.methods}
+    handlers = {method.name: handler for method in SERVICES["glyphs"].methods}
     async with (
-        serving("service", "127.0.0.1:0", {GLYPHS: handlers}, 1) as inner,
+        serving("service", "127.0.0.1:0", {SERVICES["glyphs"]: handlers}, 1) as inner,
         grpc.aio.insecure_channel(inner) as channel,
-        serving("front", "127.0.0.1:0", {GLYPHS: routes(GLYPHS, channel)}, 5) as outer,
+        serving("front", "127.0.0.1:0", {SERVICES["glyphs"]: routes(GLYPHS, channel)}, 5) as outer,
         AsyncClient(outer) as client,
     ):
         yield client
