@@ -16,7 +16,9 @@ async def behind_a_gateway(handler):
     async with (
         serving("service", "127.0.0.1:0", {SERVICES["glyphs"]: handlers}, 1) as inner,
         grpc.aio.insecure_channel(inner) as channel,
-        serving("front", "127.0.0.1:0", {SERVICES["glyphs"]: routes(GLYPHS, channel)}, 5) as outer,
+        serving(
+            "front", "127.0.0.1:0", {SERVICES["glyphs"]: routes(SERVICES["glyphs"], channel)}, 5
+        ) as outer,
         AsyncClient(outer) as client,
     ):
         yield client
