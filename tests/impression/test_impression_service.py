@@ -11,7 +11,7 @@ from glyphpress.app import embedded
 from glyphpress.client import AsyncClient, Client, Impression, references
 from glyphpress.fonts import raster
 from glyphpress.fonts.fontfile import FontFile
-from glyphpress.fonts.traits import count_pieces, sharp_corners
+from glyphpress.fonts.traits import count_pieces
 from glyphpress.impression import look
 from glyphpress.runtime.settings import Settings
 from glyphpress.specs.charsets import charset
@@ -166,6 +166,7 @@ def test_finishes_show_in_the_outlines(client):
         across, up = np.diff(outline("pixel", char).edges(), axis=1)[:, 0].T
         assert not (across * up).any()
     assert count_pieces(raster.normalised(outline("stencil", "O")) > 0.5) > 1
-    assert sharp_corners(outline("bold, rounded", "E")) < sharp_corners(
-        outline("bold, grotesque", "E")
-    )
+    for words, worn in (("bold, rounded", True), ("bold, grotesque", False)):
+        letter = outline(words, "E")
+        gaps = letter.edges()[:, 0] - (letter.box.left, letter.box.top)
+        assert (np.hypot(*gaps.T).min() > 15) == worn

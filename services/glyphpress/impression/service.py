@@ -97,20 +97,15 @@ class ImpressionService:
         return (await self._inference.infer(spec.CLASSIFIER, {"looks": looks}))["tags"]
 
     async def _imagine(self, terms: Sequence[pb.Term], seed: int) -> list[Array]:
-        """The wishes, the generator's condition and noise, and the whims of `look.style_of`."""
+        """A look, and the wishes and whims that `look.style_of` takes with it."""
         wishes = self._lexicon.wishes(terms)
         condition = self._lexicon.condition(wishes)
         rng = np.random.default_rng(seed)
         noise = rng.standard_normal((_DRAWS, spec.NOISE), np.float32)
-        logits = await self._logits(await self._generate(condition, noise))
+        logits = await self._logits(looks := await self._generate(condition, noise))
         doubt = np.logaddexp(0, -np.sign(wishes) * logits) @ wishes**2
         enough = max(doubt.min() + _SLACK * wishes @ wishes, np.quantile(doubt, _SHARE))
-        return [
-            wishes,
-            condition,
-            noise[(doubt <= enough).argmax()],
-            rng.standard_normal(SKELETONS),
-        ]
+        return [looks[(doubt <= enough).argmax()], wishes, rng.standard_normal(SKELETONS)]
 
     async def _style(self, understood: pb.Understanding, candidate: pb.Candidate) -> Style:
         near = await self._imagine(understood.terms, candidate.seed)
@@ -118,8 +113,7 @@ class ImpressionService:
             mix = candidate.impression.mix if candidate.impression.HasField("mix") else 0.5
             far = await self._imagine(understood.towards, candidate.seed)
             near = [(1 - mix) * one + mix * other for one, other in zip(near, far, strict=True)]
-        wishes, condition, noise, whims = near
-        (vector,) = await self._generate(condition, noise[None])
+        vector, wishes, whims = near
         style = look.style_of(
             vector, self._weights_hash, dict(zip(self._lexicon.tags, wishes, strict=True)), whims
         )
@@ -223,7 +217,8 @@ class ImpressionService:
         vector = await asyncio.to_thread(look.vector, style)
         scores = 1 / (1 + np.exp(-(await self._logits(vector[None]))[0].clip(-30, 30)))
         if given.any():
-            scores = np.maximum(given, 0.7 * scores + 0.3 * tags.complete(given, lexicon.table))
+            lift = (tags.complete(given, lexicon.table) - lexicon.shares).clip(0)
+            scores = np.maximum(given, scores + (1 - scores) * lift / 2)
         ranked = np.argsort(-scores, kind="stable")
         return pb.DescribeFontResponse(
             tags=[pb.Tag(name=lexicon.tags[i], score=scores[i]) for i in ranked]
