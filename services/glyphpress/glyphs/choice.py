@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from glyphpress.errors import InvalidInputError
-from glyphpress.fonts.scripts import is_square, script_of
+from glyphpress.fonts.scripts import SCRIPTS, SQUARE_SCRIPTS, script_of
 from glyphpress.glyphs.style import studied_by
 from glyphpress.specs.glyphs import FTRANSGAN, MXFONT
 from glyphpress.v1 import glyph_service_pb2 as pb
@@ -12,7 +12,6 @@ from glyphpress.v1.style_pb2 import Style
 
 NUMBERS = {MXFONT.name: pb.MODEL_MXFONT, FTRANSGAN.name: pb.MODEL_FTRANSGAN}
 _ASKED = {pb.MODEL_UNSPECIFIED: None} | {number: name for name, number in NUMBERS.items()}
-_TARGETS = {"latin": "a", "greek": "α", "cyrillic": "я", "hangul": "가", "han": "永", "kana": "あ"}
 _FEW = 3  # references in a script that make it a script of the references
 
 
@@ -31,8 +30,8 @@ def by_script(
     no references is one of Latin letters.
     """
     studied, chosen = [study.character for study in style.studies], {}
-    for script, example in _TARGETS.items():
-        seen = Counter(script_of(studied[i]) for i in studied_by(studied, is_square(example)))
+    for script in SCRIPTS:
+        seen = Counter(script_of(studied[i]) for i in studied_by(studied, script in SQUARE_SCRIPTS))
         origin = (
             script if seen[script] >= _FEW else max(seen, key=seen.__getitem__, default="latin")
         )

@@ -36,8 +36,7 @@ class Lexicon:
         self.tags: list[str] = config["tags"]
         self.glyphs_hash: str = config["glyphs_hash"]
         self._meanings = config["anchors"]
-        self.known = {alias: tag for alias, tag in tags.aliases().items() if tag in self.tags}
-        self.known |= {tag: tag for tag in self.tags}
+        self.known = tags.known(self.tags)
 
     def _spelt(self, text: str, cutoff: float) -> list[str]:
         close = difflib.get_close_matches(text, self.known, 3, cutoff)

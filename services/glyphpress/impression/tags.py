@@ -61,13 +61,17 @@ def aliases() -> dict[str, str]:
     return {alias: tag for tag, words in table.items() for alias in words.split(", ")}
 
 
+def known(tags: Sequence[str]) -> dict[str, str]:
+    """Every word for one of these tags, with its tag."""
+    return {alias: tag for alias, tag in aliases().items() if tag in tags} | {t: t for t in tags}
+
+
 def anchors(tags: Sequence[str]) -> dict[str, str]:
     """The phrases that the text model compares a term with, each with its tag, or "" for none.
 
     It puts all rare words in one place, so jargon is left out and nonsense stands for that place.
     """
-    known = {alias: tag for alias, tag in aliases().items() if tag in tags} | {t: t for t in tags}
-    latin = {word: tag for word, tag in known.items() if not _JARGON.search(word)}
+    latin = {word: tag for word, tag in known(tags).items() if not _JARGON.search(word)}
     return {
         word: tag for word, tag in latin.items() if word.isascii() or word == tag
     } | dict.fromkeys(_NONSENSE, "")
