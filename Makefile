@@ -32,6 +32,7 @@ stubs: $(READY)
 
 bench: $(READY)
 	$(BIN)/python benchmarks/bench.py
+	PYTHONPATH=tests $(BIN)/python benchmarks/layouts.py
 
 # Trains further from the shipped weights: make train DATA=fonts MINUTES=60
 MINUTES ?= 60

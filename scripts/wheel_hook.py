@@ -11,5 +11,5 @@ class Weights(BuildHookInterface):
         if version == "editable":
             return
         repository = Path(self.root, "model_repository")
-        for path in (*repository.glob("*/weights.safetensors"), repository / "choices.json"):
+        for path in (*repository.glob("*/*.safetensors"), repository / "choices.json"):
             build_data["force_include"][str(path)] = f"glyphpress/{path.relative_to(self.root)}"

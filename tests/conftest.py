@@ -29,6 +29,14 @@ def needs(request):
     return check
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_libraries(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GLYPHPRESS_DATA", str(tmp_path_factory.mktemp("data")))
+        patch.delenv("GLYPHPRESS_REDIS", raising=False)
+        yield
+
+
 @pytest.fixture(scope="session")
 def address():
     with embedded(Settings()) as bound:

@@ -18,15 +18,17 @@ from glyphpress.gateway.routing import routes
 from glyphpress.runtime.inference import Inference
 from glyphpress.runtime.server import Handlers, serving
 from glyphpress.runtime.settings import Settings
+from glyphpress.runtime.storage import Storage
 from glyphpress.runtime.workers import Workers
-from glyphpress.specs import glyphs, impressions
-from glyphpress.specs.repository import choices, weights_file, weights_hash
+from glyphpress.specs import glyphs, impressions, layouts
+from glyphpress.specs.repository import LIBRARY, choices, stored, weights_file, weights_hash
 from glyphpress.specs.tensors import ModelSpec
-from glyphpress.v1 import glyph_service_pb2, impression_service_pb2
+from glyphpress.v1 import glyph_service_pb2, impression_service_pb2, layout_service_pb2
 
 SERVICES = {
     "glyphs": glyph_service_pb2.DESCRIPTOR.services_by_name["GlyphService"],
     "impression": impression_service_pb2.DESCRIPTOR.services_by_name["ImpressionService"],
+    "layout": layout_service_pb2.DESCRIPTOR.services_by_name["LayoutService"],
 }
 _EXPORTING = defaultdict[str, threading.Lock](threading.Lock)  # so that a download stalls no other
 
@@ -40,6 +42,16 @@ def repository_of(settings: Settings, model: ModelSpec) -> Path:
     source = settings.models
     if model == impressions.TEXT_ENCODER:
         write, key = partial(export.export_text, settings.text_model), settings.text_model
+    elif model == layouts.PHOTO_ENCODER:
+        write = partial(export.export_saliency, source, settings.photo_model)
+        key = settings.photo_model + weights_hash(source, [model.name])
+    elif model == layouts.DREAMSIM:
+        write, key = partial(export.export_dreamsim, settings.cache), model.name
+    elif model in (layouts.RALF, layouts.LAYOUT_ENCODER):
+        write, key = partial(export.export_ralf, source), weights_hash(source, [layouts.RALF.name])
+    elif model in (layouts.DECODER, layouts.LOCATOR):
+        write = partial(export.export_spoterror, source)
+        key = weights_hash(source, [layouts.DECODER.name])
     elif model.name in impressions.SPECS:
         names = (*glyphs.MODELS, impressions.GENERATOR.name)
         write, key = partial(export.export_impression, source), weights_hash(source, names)
@@ -60,12 +72,26 @@ def inference(settings: Settings, first: Iterable[ModelSpec] = ()) -> Inference:
     return LocalInference(locate, first, settings.workers, settings.half_precision)
 
 
+def storage(settings: Settings) -> Storage:
+    if settings.redis:
+        from glyphpress.backends.redis import RedisStorage
+
+        return RedisStorage(settings.redis)
+    from glyphpress.backends.sqlite import SQLiteStorage
+
+    return SQLiteStorage(settings.data / "libraries.sqlite")
+
+
+def _workers(settings: Settings, preload: str) -> contextlib.aclosing[Workers]:
+    """Start them first, so that they load while the models do."""
+    limits = settings.workers, settings.worker_seconds, settings.worker_megabytes
+    return contextlib.aclosing(Workers(*limits, [preload]))
+
+
 @contextlib.asynccontextmanager
 async def _glyphs(settings: Settings) -> AsyncIterator[Handlers]:
     weights, better = weights_hash(settings.models), choices(settings.models)
-    limits = settings.workers, settings.worker_seconds, settings.worker_megabytes
-    # The workers start first, so that they load while the models do.
-    async with contextlib.aclosing(Workers(*limits, ["glyphpress.glyphs.warm"])) as workers:
+    async with _workers(settings, "glyphpress.glyphs.warm") as workers:
         from glyphpress.glyphs.hand import Press
         from glyphpress.glyphs.service import GlyphService
 
@@ -92,10 +118,30 @@ async def _impression(settings: Settings, glyphs_address: str) -> AsyncIterator[
 
 
 @contextlib.asynccontextmanager
+async def _layout(settings: Settings) -> AsyncIterator[Handlers]:
+    async with (
+        _workers(settings, "glyphpress.layout.warm") as workers,
+        contextlib.aclosing(inference(settings)) as backend,
+        contextlib.aclosing(storage(settings)) as store,
+    ):
+        from glyphpress.layout.designer import Studio
+        from glyphpress.layout.service import LayoutService
+
+        library = stored(settings.models)[LIBRARY]
+        yield LayoutService(Studio(backend, workers), store, library).handlers()
+
+
+@contextlib.asynccontextmanager
 async def running(
-    settings: Settings, part: str | None = None, private: bool = False
+    settings: Settings,
+    part: str | None = None,
+    private: bool = False,
+    needed: Iterable[str] = SERVICES,
 ) -> AsyncIterator[str]:
-    """Run one part of the product, or all; gives the address. A `private` one opens no port."""
+    """Run one part of the product, or a gateway with the `needed` services; gives the address.
+
+    A `private` one opens no port.
+    """
     async with contextlib.AsyncExitStack() as stack:
         sockets = stack.enter_context(tempfile.TemporaryDirectory(prefix="glyphpress-"))
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
@@ -106,14 +152,14 @@ async def running(
             except OSError as error:
                 cause = f"cannot listen on port {settings.http_port}: {error.strerror}"
                 raise PreconditionError(cause) from None
-        addresses = {"glyphs": settings.glyphs_address, "impression": settings.impression_address}
+        addresses = {name: getattr(settings, f"{name}_address") for name in SERVICES}
         if part in ("gateway", "impression") and not settings.glyphs_address:
             raise InvalidInputError("GLYPHPRESS_GLYPHS_ADDRESS", f"a lone {part} needs it set")
-        for name in (name for name in SERVICES if part in (name, None)):
+        for name in (name for name in needed if part in (name, None)):
             handlers = await stack.enter_async_context(
-                _glyphs(settings)
-                if name == "glyphs"
-                else _impression(settings, addresses["glyphs"] or "")
+                _impression(settings, addresses["glyphs"])
+                if name == "impression"
+                else {"glyphs": _glyphs, "layout": _layout}[name](settings)
             )
             address = public if part else f"unix:{sockets}/{name}"
             server = serving(name, address, {SERVICES[name]: handlers}, settings.max_calls)
@@ -132,13 +178,13 @@ async def running(
 
 
 @contextlib.contextmanager
-def embedded(settings: Settings) -> Iterator[str]:
-    """The whole product on a background thread, for this process alone; gives its address."""
+def embedded(settings: Settings, needed: Iterable[str] = SERVICES) -> Iterator[str]:
+    """The product on a background thread, for this process alone; gives its address."""
     started: Future[tuple[str, asyncio.AbstractEventLoop, asyncio.Event]] = Future()
 
     async def serve() -> None:
         try:
-            async with running(settings, private=True) as address:
+            async with running(settings, private=True, needed=needed) as address:
                 started.set_result((address, asyncio.get_running_loop(), stop := asyncio.Event()))
                 await stop.wait()
         except Exception as error:

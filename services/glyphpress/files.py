@@ -15,20 +15,8 @@ from glyphpress.v1.glyph_service_pb2 import Reference, References
 
 StrPath = str | os.PathLike[str]
 
-_SUFFIXES = (
-    ".ttf",
-    ".otf",
-    ".ttc",
-    ".otc",
-    ".woff",
-    ".woff2",
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".webp",
-    ".heic",
-    ".pdf",
-)
+PICTURES = (".png", ".jpg", ".jpeg", ".webp", ".heic")
+_SUFFIXES = (".ttf", ".otf", ".ttc", ".otc", ".woff", ".woff2", ".pdf", *PICTURES)
 
 
 @contextmanager
@@ -37,6 +25,16 @@ def _named(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InvalidInputError(str(path), error.strerror or "it cannot be used") from None
+
+
+def read(path: Path, limit: int = limits.MAX_UPLOAD_BYTES) -> bytes:
+    with _named(path), path.open("rb") as file:
+        data = file.read(limit + 1)
+    if len(data) > limit:
+        raise InvalidInputError(str(path), f"the limit is {limit:,} bytes")
+    if not data:
+        raise InvalidInputError(str(path), "the file is empty")
+    return data
 
 
 def listing(path: Path) -> list[Path]:

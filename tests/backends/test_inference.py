@@ -13,22 +13,23 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from scenes import COPY, FLASK, boxes
 from support import TOOLS, free_port, likeness, many_syllables, outline_of
 from tritonclient.grpc import InferenceServerClient
 from tritonclient.utils import InferenceServerException, triton_to_np_dtype
 
 from glyphpress import app
-from glyphpress.client import Client
+from glyphpress.client import Client, materials
 from glyphpress.errors import UnavailableError
 from glyphpress.fonts.fontfile import FontFile
 from glyphpress.glyphs.style import fit_of
 from glyphpress.impression.lexicon import Lexicon
 from glyphpress.models import export
 from glyphpress.runtime.settings import Settings
-from glyphpress.specs import glyphs, impressions
+from glyphpress.specs import glyphs, impressions, layouts
 from glyphpress.specs.repository import script_path, weights_file
 
-SPECS = glyphs.SPECS | impressions.SPECS
+SPECS = glyphs.SPECS | impressions.SPECS | layouts.SPECS
 TAGS = len(Lexicon(weights_file(Settings().models, "impression")).tags)
 
 
@@ -38,6 +39,9 @@ def repository(tmp_path_factory):
     export.export_glyphs(settings.models, target)
     export.export_impression(settings.models, target)
     export.export_text(settings.text_model, target)
+    export.export_saliency(settings.models, settings.photo_model, target)
+    export.export_ralf(settings.models, target)
+    export.export_spoterror(settings.models, target)
     return target
 
 
@@ -91,9 +95,9 @@ def example(spec, seed):
     return {
         t.name: np.zeros(glyphs.FITTED, np.float16)
         if t.name == "fitted"
-        else rng.uniform(0, 255 if t.dtype == "UINT8" else 3, shape(t)).astype(
-            triton_to_np_dtype(t.dtype)
-        )
+        else rng.uniform(
+            0, 255 if t.dtype == "UINT8" else 1 if spec.name in layouts.SPECS else 3, shape(t)
+        ).astype(triton_to_np_dtype(t.dtype))
         for t in spec.inputs
     }
 
@@ -138,8 +142,12 @@ def test_triton_draws_the_same_glyphs(triton, repository, client, hand):
     ):
         replies = [one.generate_glyphs(hand, "눈뷁永あBkЖ").glyphs for one in (client, other)]
         fonts = [one.generate_impression_font("joyful, slab", "R") for one in (client, other)]
+        posters = [
+            boxes(one.render_poster(COPY, materials(FLASK))[0].layout) for one in (client, other)
+        ]
         look = many_syllables()
         fits = [fit_of(one.read_references(look).square).astype(float) for one in (client, other)]
+    assert np.abs(posters[0] - posters[1]).max() < 12
     assert np.corrcoef(fits)[0, 1] > 0.3
     assert likeness(*(FontFile.parse(font.data).glyph("R").outline for font in fonts)) > 0.88
     for ours, theirs in zip(*replies, strict=True):

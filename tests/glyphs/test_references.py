@@ -143,7 +143,7 @@ def swollen_woff2(font):
         ("a.png", lambda _: saved(Image.new("L", (64, 64), 250), "PNG"), "blank"),
         ("a.png", lambda _: saved(Image.new("RGBA", (64, 64)), "PNG"), "blank"),
         ("a.png", lambda _: saved(PICTURES["a"], "PNG")[:600], "truncated"),
-        ("a.png", lambda _: huge_png(), "9000 x 9000; the limit is 50,000,000 pixels"),
+        ("a.png", lambda _: huge_png(), "9000 x 9000; the limit is 52,000,000 pixels"),
         ("a.gif", lambda _: saved(PICTURES["a"], "GIF"), "PNG, JPEG, WebP or HEIC"),
         ("scan 1.png", lambda _: saved(PICTURES["a"], "PNG"), "name a picture after"),
         ("a.ttf", lambda font: font[: len(font) // 2], "truncated"),

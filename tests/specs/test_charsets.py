@@ -7,7 +7,7 @@ from support import ROOT
 
 from glyphpress.fonts import sources
 from glyphpress.fonts.scripts import script_of
-from glyphpress.specs import charsets, glyphs, impressions, repository
+from glyphpress.specs import charsets, glyphs, impressions, layouts, repository
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,9 @@ def test_compatibility_characters_are_kept_and_invisible_ones_dropped():
 
 
 @pytest.mark.parametrize(
-    "spec", [*glyphs.SPECS.values(), *impressions.SPECS.values()], ids=lambda s: s.name
+    "spec",
+    [*glyphs.SPECS.values(), *impressions.SPECS.values(), *layouts.SPECS.values()],
+    ids=lambda s: s.name,
 )
 def test_the_committed_config_is_current(spec):
     assert (

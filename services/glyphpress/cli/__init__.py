@@ -5,10 +5,13 @@ import sys
 import click
 
 from glyphpress import __version__
+from glyphpress.cli.checks import inspect, repair
 from glyphpress.cli.extend import extend
 from glyphpress.cli.font import font
 from glyphpress.cli.impression import describe, impression, impressions
+from glyphpress.cli.library import library
 from glyphpress.cli.models import compare, evaluate, export
+from glyphpress.cli.poster import layout, poster
 from glyphpress.cli.serve import serve
 from glyphpress.cli.template import template
 from glyphpress.cli.train import train
@@ -23,6 +26,11 @@ from glyphpress.errors import GlyphpressError
         impression,
         describe,
         impressions,
+        layout,
+        inspect,
+        repair,
+        poster,
+        library,
         serve,
         train,
         evaluate,
@@ -33,7 +41,7 @@ from glyphpress.errors import GlyphpressError
 )
 @click.version_option(__version__)
 def glyphpress() -> None:
-    """Make a whole font from a few glyphs, or a few words."""
+    """Make a whole font from a few glyphs, or a few words; and posters from a photo and copy."""
 
 
 def main() -> None:

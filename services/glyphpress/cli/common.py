@@ -1,6 +1,6 @@
 """What several commands share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -38,8 +38,10 @@ def settings(extra: str, **given: Any) -> "Settings":
 
 
 @contextmanager
-def connect(server: str | None, models: Path | None) -> Iterator["Client"]:
-    """A client of the named gateway, or of one started in this process."""
+def connect(
+    server: str | None, models: Path | None, needed: Sequence[str] = ("glyphs", "impression")
+) -> Iterator["Client"]:
+    """A client of the named gateway, or of one started in this process with these services."""
     import grpc
 
     from glyphpress.client import Client
@@ -52,7 +54,7 @@ def connect(server: str | None, models: Path | None) -> Iterator["Client"]:
             with needs_extra("local"):
                 from glyphpress.app import embedded
 
-                server = stack.enter_context(embedded(chosen))
+                server = stack.enter_context(embedded(chosen, needed))
         try:
             yield stack.enter_context(Client(server))
         except grpc.RpcError as error:

@@ -1,4 +1,4 @@
-"""What the commands that write a font share."""
+"""What the commands that write files share."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from glyphpress.cli.common import PATH, models_option, server_option
-from glyphpress.errors import InvalidInputError
+from glyphpress.errors import GlyphpressError, InvalidInputError
 from glyphpress.specs import charsets
 from glyphpress.specs.glyphs import MODELS
 from glyphpress.specs.limits import MAX_FAMILY_NAME
@@ -18,9 +18,7 @@ if TYPE_CHECKING:
     from glyphpress.client import Font
     from glyphpress.v1.glyph_service_pb2 import FontSummary, Progress
 
-Command = Callable[..., None]
-
-_FORMATS = ("ttf", "otf", "woff2", "ufo")
+Command = Callable[..., int | None]
 
 
 def _axes(
@@ -48,11 +46,13 @@ def texts(
     return tuple(text(context, option, value) for value in values)
 
 
-def _group(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def group(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
     return lambda command: reduce(lambda inner, outer: outer(inner), reversed(decorators), command)
 
 
-options = _group(
+SEED = click.IntRange(0, (1 << 64) - 1)
+seed_option = click.option("--seed", type=SEED, default=0, help="Varies the result.")
+options = group(
     click.option("-o", "--out", required=True, type=PATH, help="A .ttf, .otf, .woff2 or .ufo."),
     click.option("--chars", callback=text, help="Characters that the font should have."),
     click.option(
@@ -62,17 +62,15 @@ options = _group(
         type=click.Choice(charsets.NAMES, False),
         help="A set that it should have; repeatable.",
     ),
-    click.option(
-        "--seed", type=click.IntRange(0, (1 << 64) - 1), default=0, help="Varies the result."
-    ),
+    seed_option,
     models_option,
     server_option,
 )
-naming = _group(
+naming = group(
     click.option("--name", callback=text, help="The family name. Default: the file's name."),
     click.option("--specimen", type=PATH, help="Also write a PNG of text set in the font."),
 )
-instance = _group(
+instance = group(
     click.option(
         "--face",
         type=click.IntRange(0, 1 << 16),
@@ -88,7 +86,7 @@ instance = _group(
         help="Where to read a variable font; repeatable.",
     ),
 )
-imitating = _group(
+imitating = group(
     click.option(
         "--source", type=PATH, help="A font to take skeletons from, instead of the built-in ones."
     ),
@@ -112,21 +110,41 @@ def write(made: "Font", out: Path, specimen: Path | None) -> None:
     files.write({out: made.data} | ({specimen: made.summary.specimen_png} if specimen else {}))
 
 
-def checked_format(out: Path, specimen: Path | None, inputs: Sequence[Path | None]) -> Any:
-    """The font's format, once it is clear that both can be written and neither is an input."""
+def check_suffix(option: str, path: Path | None, *suffixes: str) -> None:
+    if path and path.suffix.lower() not in suffixes:
+        listed = " or ".join(filter(None, [", ".join(suffixes[:-1]), suffixes[-1]]))
+        raise InvalidInputError(option, f"the name must end in {listed}")
+
+
+def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path | None]) -> None:
     from glyphpress import files
 
-    if specimen and specimen.suffix.lower() != ".png":
-        raise InvalidInputError("--specimen", "the name must end in .png")
-    outputs = [out, specimen] if specimen else [out]
-    if (kind := out.suffix.lower().removeprefix(".")) not in _FORMATS:
-        raise InvalidInputError("--out", "the name must end in .ttf, .otf, .woff2 or .ufo")
     files.check_writable(outputs)
     read = {path.resolve() for path in inputs if path}
     for path in outputs:
         if path.resolve() in read:
             raise InvalidInputError(str(path), "this is one of the inputs; choose another name")
-    return kind
+
+
+def checked_format(out: Path, specimen: Path | None, inputs: Sequence[Path | None]) -> Any:
+    """The font's format, once it is clear that both can be written and neither is an input."""
+    check_suffix("--specimen", specimen, ".png")
+    check_suffix("--out", out, ".ttf", ".otf", ".woff2", ".ufo")
+    check_outputs([out, specimen] if specimen else [out], inputs)
+    return out.suffix.lower().removeprefix(".")
+
+
+@contextmanager
+def about(file: Path) -> Iterator[None]:
+    """Name the file in the server's refusal of it."""
+    import grpc
+
+    try:
+        yield
+    except grpc.RpcError as error:
+        if error.code() != grpc.StatusCode.INVALID_ARGUMENT:
+            raise
+        raise GlyphpressError(f"{click.format_filename(file)}: {error.details()}") from None
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
+from glyphpress.cli import layout_models
 from glyphpress.cli.common import FOLDER, PATH, connect, models_option, server_option, settings
 from glyphpress.errors import InvalidInputError, needs_extra
 from glyphpress.specs import repository
@@ -14,10 +15,10 @@ from glyphpress.specs.glyphs import MODELS
 if TYPE_CHECKING:
     from glyphpress.client import Client, ModelName
 
-model_argument = click.argument(
-    "model", type=click.Choice([*MODELS, "impression"]), metavar="MODEL"
+model_argument = click.argument("model", type=click.Choice(repository.TRAINED), metavar="MODEL")
+data_option = click.option(
+    "--data", required=True, type=FOLDER, help="A folder of fonts, photos or layouts."
 )
-data_option = click.option("--data", required=True, type=FOLDER, help="A folder of fonts.")
 tags_option = click.option(
     "--tags",
     "tables",
@@ -51,7 +52,11 @@ def _score_impression(
 
 
 @click.command("eval")
-@click.argument("model", type=click.Choice(["auto", *MODELS, "impression"]), metavar="MODEL")
+@click.argument(
+    "model",
+    type=click.Choice(["auto", *MODELS, "impression", *layout_models.TASKS]),
+    metavar="MODEL",
+)
 @data_option
 @tags_option
 @click.option(
@@ -65,7 +70,7 @@ def _score_impression(
 @models_option
 @server_option
 def evaluate(
-    model: "ModelName | Literal['impression']",
+    model: "ModelName | Literal['impression', 'ralf', 'spoterror']",
     data: Path,
     tables: tuple[Path, ...],
     split: str,
@@ -75,16 +80,19 @@ def evaluate(
     models: Path | None,
     server: str | None,
 ) -> None:
-    """Score the fonts that MODEL (auto, mxfont, ftransgan or impression) makes."""
+    """Score MODEL: auto, mxfont, ftransgan, impression, ralf (with its saliency) or spoterror."""
     if bool(tables) != (model == "impression"):
         raise click.UsageError("give --tags for the impression model, and for no other")
     with needs_extra("train"):
         from glyphpress.training.evaluate import evaluate, table
         from glyphpress.training.prepare import prepare
 
-    if model == "impression":
-        with connect(server, models) as client:
-            figures = _score_impression(client, data, tables, split, tasks, sheets)
+    if model == "impression" or model == "ralf" or model == "spoterror":
+        if model == "impression":
+            with connect(server, models) as client:
+                figures = _score_impression(client, data, tables, split, tasks, sheets)
+        else:
+            figures = layout_models.score(model, data, split, tasks, sheets, models, server)
         rows = (f"| {name} | {value:.3g} |" for name, value in figures.items())
         click.echo(
             json.dumps(figures) if as_json else "\n".join(["| Measure | |", "|---|---|", *rows])
@@ -119,7 +127,7 @@ def compare(data: Path, models: Path) -> None:
 
 
 @click.command()
-@model_argument
+@click.argument("model", type=click.Choice([*repository.TRAINED, "dreamsim"]), metavar="MODEL")
 @models_option
 @click.option(
     "-o", "--out", type=PATH, help="The repository to write. Default: where the weights are."
@@ -127,16 +135,24 @@ def compare(data: Path, models: Path) -> None:
 def export(model: str, models: Path | None, out: Path | None) -> None:
     """Write MODEL as a Triton model repository of TorchScript.
 
-    Any name writes both glyph models, which every font needs. `impression` adds its own networks
-    and the text model, which it downloads.
+    A glyph model's name writes both, which every font needs; `impression` adds its own networks and
+    the text model. A layout model's name writes all that the layout service needs, and `dreamsim`
+    that embedder. Pretrained models are downloaded.
     """
     chosen = settings("local", models=models)
     with needs_extra("local"):
         from glyphpress.models import export
 
     target = out or chosen.models
-    if model not in MODELS:
+    if model == "dreamsim":
+        export.export_dreamsim(chosen.cache, target)
+    if model in layout_models.MINUTES:
+        export.export_saliency(chosen.models, chosen.photo_model, target)
+        export.export_ralf(chosen.models, target)
+        export.export_spoterror(chosen.models, target)
+    if model == "impression":
         export.export_impression(chosen.models, target)
         export.export_text(chosen.text_model, target)
-    export.export_glyphs(chosen.models, target)
+    if model in (*MODELS, "impression"):
+        export.export_glyphs(chosen.models, target)
     click.echo(f"Exported to {target}")

@@ -11,7 +11,9 @@ _PORT = click.IntRange(0, 65535)
 
 
 @click.command()
-@click.argument("part", required=False, type=click.Choice(["gateway", "glyphs", "impression"]))
+@click.argument(
+    "part", required=False, type=click.Choice(["gateway", "glyphs", "impression", "layout"])
+)
 @click.option("--host", help="The address to listen on. Default: 127.0.0.1.")
 @click.option("--port", type=_PORT, help="The gRPC port; 0 picks a free one. Default: 50051.")
 @click.option("--http-port", type=_PORT, help="Serve Prometheus metrics on this port.")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from glyphpress.cli import layout_models
 from glyphpress.cli.common import FOLDER, PATH, connect, settings
 from glyphpress.cli.models import data_option, model_argument, tags_option
 from glyphpress.errors import InvalidInputError, needs_extra
@@ -52,13 +53,13 @@ def _impression_data(data: Path, tables: tuple[Path, ...], start: Path | None, o
 @click.option(
     "--minutes",
     type=click.FloatRange(0),
-    help="The whole run's budget; 0 only prepares the data. Default: 60, or 3 for impression.",
+    help="The whole run's budget; 0 only prepares the data. Default: the model's usual.",
 )
 @click.option(
     "--from",
     "start",
     type=FOLDER,
-    help="The run whose glyph weights to start from, or to train impression for.",
+    help="The run whose weights to start from, or to train impression for.",
 )
 @click.option("--from-scratch", is_flag=True, help="Start from random weights.")
 @click.option(
@@ -99,40 +100,52 @@ def train(
     seed: int,
     without: tuple[str, ...],
 ) -> None:
-    """Train MODEL (mxfont, ftransgan or impression) on a folder of fonts, or of prepared data.
+    """Train MODEL on a folder of fonts, photos or layouts, or of prepared data.
+
+    MODEL is mxfont, ftransgan, impression, saliency, ralf or spoterror.
 
     Pass the run's folder to `serve`, `font` or `eval` as --models.
     """
     if start and from_scratch:
         raise click.UsageError("give --from or --from-scratch, not both")
-    if tables and model in MODELS:
+    if tables and model != "impression":
         raise click.UsageError("--tags is for the impression model")
     with needs_extra("train"):
         from glyphpress.training import loop
         from glyphpress.training.ftransgan import FTransGANRecipe
         from glyphpress.training.impression import ImpressionRecipe
         from glyphpress.training.mxfont import MXFontRecipe
+        from glyphpress.training.ralf import RALFRecipe
+        from glyphpress.training.saliency import SaliencyRecipe
+        from glyphpress.training.spoterror import SpotErrorRecipe
 
         recipes: list[type[loop.Recipe]] = [MXFontRecipe, FTransGANRecipe, ImpressionRecipe]
+        recipes += [SaliencyRecipe, RALFRecipe, SpotErrorRecipe]
         recipe = next(recipe for recipe in recipes if recipe.name == model)
         if unknown := set(without) - set(recipe.parts):
             cause = f"{model} has no part {min(unknown)}; choose from {', '.join(recipe.parts)}"
             raise InvalidInputError("--without", cause)
-        data = (
-            _glyph_data(data, out)
-            if model in MODELS
-            else _impression_data(data, tables, start, out)
-        )
+        if model in MODELS:
+            data = _glyph_data(data, out)
+        elif model == "impression":
+            data = _impression_data(data, tables, start, out)
+        else:
+            data = layout_models.prepared(model, data, start, out)
     weights = None
-    if model in MODELS and not from_scratch:
+    if model != "impression" and not from_scratch:
         repository.stored(start := start or repository.shipped())
-        paths = (repository.weights_path(start, name) for name in (model, *MODELS))
+        paths = (
+            repository.weights_path(start, name)
+            for name in (model, *MODELS)
+            if model in (name, *MODELS)
+        )
         weights = next(
             (path for path in paths if path.is_file()), repository.weights_file(start, model)
         )
-    if model not in MODELS:  # its steps are too short to share out
-        minutes, processes = 3 if minutes is None else minutes, processes or 1
-    if minutes := 60 if minutes is None else minutes:
+    if model in ("impression", "saliency"):  # their steps are too short to share out
+        processes = processes or 1
+    usual = (layout_models.MINUTES | {"impression": 3}).get(model, 60)
+    if minutes := usual if minutes is None else minutes:
         rate = learning_rate or (1e-3 if weights else 2e-3)
         options = loop.Options(
             data,
@@ -147,6 +160,8 @@ def train(
             seed,
             without,
         )
+        if model == "ralf" and from_scratch:
+            layout_models.train_encoder(options)
         loop.train(recipe, options)
     click.echo(
         f"Weights, sample sheets and the log are in {out}" if minutes else f"Data is in {data}"

@@ -12,10 +12,22 @@ import torch
 from torch import nn
 
 from glyphpress.errors import PreconditionError
-from glyphpress.models import cpgan, ftransgan, mxfont, text, weights
+from glyphpress.models import (
+    backbone,
+    cpgan,
+    ftransgan,
+    hub,
+    layout_encoder,
+    mxfont,
+    ralf,
+    saliency,
+    spoterror,
+    text,
+    weights,
+)
 from glyphpress.models.decoder import DecoderConfig
 from glyphpress.models.fitting import Fitter
-from glyphpress.specs import impressions, repository
+from glyphpress.specs import impressions, layouts, repository
 from glyphpress.specs.glyphs import FITTER, FTRANSGAN, MXFONT
 from glyphpress.specs.tensors import ModelSpec
 
@@ -73,6 +85,33 @@ def export_text(model: str, target: Path) -> None:
     folder, spec = text.fetch(model), impressions.TEXT_ENCODER
     _write(spec, text.TextEncoder(folder), target)
     shutil.copyfile(folder / impressions.TOKENIZER, target / spec.name / impressions.TOKENIZER)
+
+
+def fetch_backbone(model: str) -> Path:
+    return hub.fetch(model, "photos")
+
+
+def export_saliency(source: Path, model: str, target: Path) -> None:
+    spec = layouts.PHOTO_ENCODER
+    net = _loaded(source, target, spec.name, saliency.Config, saliency.Saliency)
+    _write(spec, saliency.PhotoEncoder(backbone.Dino(fetch_backbone(model)), net), target)
+
+
+def export_ralf(source: Path, target: Path) -> None:
+    net = _loaded(source, target, layouts.RALF.name, ralf.Config, ralf.RALF)
+    _write(layouts.RALF, ralf.Sampler(net), target)
+    _write(layouts.LAYOUT_ENCODER, layout_encoder.Served(net.layout_encoder), target)
+    _carry(source, target, repository.LIBRARY)
+
+
+def export_spoterror(source: Path, target: Path) -> None:
+    net = _loaded(source, target, layouts.DECODER.name, spoterror.Config, spoterror.SpotError)
+    _write(layouts.DECODER, spoterror.Filler(net), target)
+    _write(layouts.LOCATOR, spoterror.Spotter(net), target)
+
+
+def export_dreamsim(cache: Path, target: Path) -> None:
+    _write(layouts.DREAMSIM, backbone.DreamSim(cache / "dreamsim"), target)
 
 
 def cached(export: Callable[[Path], None], key: str, cache: Path) -> Path:

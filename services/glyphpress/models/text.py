@@ -8,10 +8,9 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from glyphpress.errors import PreconditionError, UnavailableError
+from glyphpress.models import hub
 from glyphpress.specs.impressions import TOKENIZER
 
-_FILES = ("config.json", "model.safetensors", TOKENIZER)
 _RENAMED = {
     "embeddings.LayerNorm": "norm",
     "embeddings.": "",
@@ -49,7 +48,7 @@ class TextEncoder(nn.Module):
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
-        config = json.loads((folder / _FILES[0]).read_bytes())
+        config = json.loads((folder / hub.FILES[0]).read_bytes())
         width, epsilon = config["hidden_size"], config["layer_norm_eps"]
         sizes = width, config["intermediate_size"], config["num_attention_heads"], epsilon
         with torch.device("meta"):
@@ -59,7 +58,7 @@ class TextEncoder(nn.Module):
             self.norm = nn.LayerNorm(width, epsilon)
             self.layers = nn.ModuleList(Layer(*sizes) for _ in range(config["num_hidden_layers"]))
         state = {}
-        for name, tensor in load_file(folder / _FILES[1]).items():
+        for name, tensor in load_file(folder / hub.FILES[1]).items():
             for theirs, ours in _RENAMED.items():
                 name = name.replace(
                     theirs, ours, name.startswith(theirs) or theirs != "embeddings."
@@ -81,15 +80,4 @@ class TextEncoder(nn.Module):
 
 
 def fetch(name: str) -> Path:
-    """The model's folder: `name` itself if it is one, or else its copy from Hugging Face."""
-    if Path(name).is_dir():
-        if missing := [file for file in _FILES if not Path(name, file).is_file()]:
-            raise PreconditionError(f"the text model's folder lacks {', '.join(missing)}")
-        return Path(name)
-    from huggingface_hub import snapshot_download
-
-    try:
-        return Path(snapshot_download(name, allow_patterns=list(_FILES)))
-    except OSError as error:
-        cause = f"words that are not known tags need {name}, which could not be downloaded"
-        raise UnavailableError(cause) from error
+    return hub.fetch(name, "words that are not known tags", [TOKENIZER])

@@ -3,12 +3,13 @@
 import os
 from pathlib import Path
 
-from platformdirs import user_cache_path
+from platformdirs import user_cache_path, user_data_path
 from pydantic import DirectoryPath, Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from glyphpress.specs import repository
 from glyphpress.specs.impressions import TEXT_MODEL
+from glyphpress.specs.layouts import PHOTO_MODEL
 
 
 def _cores() -> int:
@@ -27,7 +28,11 @@ class Settings(BaseSettings):
     triton: str | None = None
     glyphs_address: str | None = None
     impression_address: str | None = None
+    layout_address: str | None = None
     text_model: str = TEXT_MODEL
+    photo_model: str = PHOTO_MODEL
+    data: Path = Field(default_factory=lambda: user_data_path("glyphpress"))
+    redis: str | None = None
     half_precision: bool = True
     workers: int = Field(default_factory=_cores, ge=1)
     worker_seconds: float = Field(120, gt=0)

@@ -1,16 +1,42 @@
 """Putting together files that arrive in chunks."""
 
+from collections import defaultdict
 from collections.abc import AsyncIterator
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from google.protobuf.message import Message
 
 from glyphpress.errors import InvalidInputError
 from glyphpress.specs import limits
 from glyphpress.v1 import glyph_service_pb2 as pb
 from glyphpress.v1.impression_service_pb2 import DescribeFontRequest
 
+Whole = TypeVar("Whole", bound=Message)
 Request = TypeVar(
     "Request", bound=pb.ReadReferencesRequest | pb.ExtendFontRequest | DescribeFontRequest
 )
+
+
+async def joined(parts: AsyncIterator[Whole], whole: Whole) -> Whole:
+    """Merge the parts of an upload into `whole`, joining the chunks of each `bytes` field."""
+    size, chunks = 0, defaultdict[str, list[bytes]](list)
+
+    def holder(message: Any) -> Any:
+        return getattr(message, "materials", message)
+
+    async for part in parts:
+        if (size := size + part.ByteSize()) > limits.MAX_UPLOAD_BYTES:
+            raise InvalidInputError(
+                "request", f"the limit is {limits.MAX_UPLOAD_BYTES:,} bytes in all"
+            )
+        for field, value in holder(part).ListFields():
+            if isinstance(value, bytes):
+                chunks[field.name].append(value)
+                holder(part).ClearField(field.name)
+        whole.MergeFrom(part)
+    for name, pieces in chunks.items():
+        setattr(holder(whole), name, b"".join(pieces))
+    return whole
 
 
 async def gather(parts: AsyncIterator[Request], whole: Request) -> Request:

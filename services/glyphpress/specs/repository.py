@@ -8,10 +8,13 @@ from pathlib import Path
 from glyphpress.errors import PreconditionError
 from glyphpress.specs.glyphs import MODELS
 from glyphpress.specs.impressions import GENERATOR
+from glyphpress.specs.layouts import DECODER, PHOTO_ENCODER, RALF
 from glyphpress.specs.tensors import ModelSpec, Tensor
 
 _PACKAGE = Path(__file__).resolve().parents[1]
+TRAINED = (*MODELS, GENERATOR.name, PHOTO_ENCODER.name, RALF.name, DECODER.name)
 CHOICES = Path("choices.json")  # both models' scores from each script to each
+LIBRARY = Path("ralf/library.safetensors")  # keys of canvases, and their encoded layouts
 
 
 def shipped() -> Path:
@@ -30,14 +33,14 @@ def script_path(repository: Path, model: str) -> Path:
 
 def stored(repository: Path) -> dict[Path, Path]:
     """The file that serves at each place in a repository: its own, or else the shipped one."""
-    places = [weights_path(Path(), name) for name in (*MODELS, GENERATOR.name)]
+    places = [weights_path(Path(), name) for name in TRAINED]
     if not any((repository / place).is_file() for place in places):
         raise PreconditionError(
             f"{repository / places[0]} is missing: this is not a model repository"
         )
     return {
         place: (repository if (repository / place).is_file() else shipped()) / place
-        for place in (*places, CHOICES)
+        for place in (*places, CHOICES, LIBRARY)
     }
 
 

@@ -61,8 +61,8 @@ class Recipe(Protocol):
     def losses(self, batch: Batch, average: nn.ModuleDict, progress: float) -> dict[str, Tensor]:
         """Weighted terms, whose sum is minimised."""
 
-    def review(self, average: nn.ModuleDict) -> tuple[dict[str, float], Array]:
-        """Validation scores and a grey sample sheet."""
+    def review(self, average: nn.ModuleDict) -> tuple[dict[str, float], Array | None]:
+        """Validation scores, and a grey sample sheet if there is anything to see."""
 
 
 class _Batches(IterableDataset[dict[str, Array]]):
@@ -163,7 +163,8 @@ class Trainer:
         weights.save(self.average["net"], weights_path(out, self.recipe.name), record)
         with torch.no_grad(), self._autocast():
             scores, sheet = self.recipe.review(self.average)
-        Image.fromarray(sheet).save(out / f"sample-{self.step:06}.png")
+        if sheet is not None:
+            Image.fromarray(sheet).save(out / f"sample-{self.step:06}.png")
         with (out / "log.jsonl").open("a") as log:
             print(json.dumps(record | {"losses": losses, "val": scores}), file=log)
 

@@ -51,7 +51,7 @@ class Muon(torch.optim.Optimizer):
 def optimisers(module: nn.Module, lr: float) -> list[torch.optim.Optimizer]:
     inner: list[Tensor] = []
     rest: list[Tensor] = []
-    for weight in module.parameters():
+    for weight in (weight for weight in module.parameters() if weight.requires_grad):
         is_matrix = weight.dim() in (2, 4) and 32 <= len(weight) <= 512
         (inner if is_matrix else rest).append(weight)
     return [

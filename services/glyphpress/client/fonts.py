@@ -1,18 +1,14 @@
-"""Typed clients for a Glyphpress gateway.
-
-Failures are `grpc.RpcError`s, with a status code and a message in words.
-"""
+"""The calls of the glyph and impression services."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any, Literal, Self, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
 import grpc
 
 from glyphpress import files
-from glyphpress.files import font_file, references
 from glyphpress.specs import limits
 from glyphpress.v1 import glyph_service_pb2 as pb
 from glyphpress.v1 import impression_service_pb2 as words_pb
@@ -21,9 +17,6 @@ from glyphpress.v1.impression_service_pb2 import Impression
 from glyphpress.v1.impression_service_pb2_grpc import ImpressionServiceStub
 from glyphpress.v1.style_pb2 import Style
 
-__all__ = ["AsyncClient", "Client", "Font", "Impression", "Style", "font_file", "references"]
-
-DEFAULT_ADDRESS = "localhost:50051"
 Look = pb.References | Style
 Format = Literal["ttf", "otf", "woff2", "ufo"]
 ModelName = Literal["auto", "mxfont", "ftransgan"]
@@ -205,22 +198,10 @@ class _Download:
         return Font(b"".join(self._chunks), self._summary, self._understanding)
 
 
-class Client:
-    """`timeout` is each call's deadline in seconds. Large references are uploaded in chunks."""
-
-    def __init__(self, address: str = DEFAULT_ADDRESS, timeout: float | None = None) -> None:
-        self._channel, self._timeout = grpc.insecure_channel(address), timeout
-        self.stub = GlyphServiceStub(self._channel)
-        self._impressions = ImpressionServiceStub(self._channel)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._channel.close()
+class FontCalls:
+    def __init__(self, channel: grpc.Channel, timeout: float | None) -> None:
+        self.stub, self._impressions = GlyphServiceStub(channel), ImpressionServiceStub(channel)
+        self._timeout = timeout
 
     def read_references(
         self, look: pb.References, characters: str = "", charsets: Sequence[str] = ()
@@ -298,22 +279,10 @@ class Client:
         return list(self._impressions.ListImpressions(request, timeout=self._timeout).tags)
 
 
-class AsyncClient:
-    """`Client`, for asyncio."""
-
-    def __init__(self, address: str = DEFAULT_ADDRESS, timeout: float | None = None) -> None:
-        self._channel, self._timeout = grpc.aio.insecure_channel(address), timeout
-        self.stub = GlyphServiceStub(self._channel)
-        self._impressions = ImpressionServiceStub(self._channel)
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.close()
-
-    async def close(self) -> None:
-        await self._channel.close()
+class AsyncFontCalls:
+    def __init__(self, channel: grpc.aio.Channel, timeout: float | None) -> None:
+        self.stub, self._impressions = GlyphServiceStub(channel), ImpressionServiceStub(channel)
+        self._timeout = timeout
 
     async def read_references(
         self, look: pb.References, characters: str = "", charsets: Sequence[str] = ()

@@ -1,0 +1,1 @@
+"""The layout service: posters, and the layouts of documents and screens."""
