@@ -2,9 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 PROTOC := PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m grpc_tools.protoc -Iproto
+BENCH := PYTHONPATH=tests:deploy/local $(BIN)/python benchmarks
+TRITON := .tools/triton/.ready
 STUBS ?= services
 
-.PHONY: setup demo test lint stubs bench train tools
+.PHONY: setup demo test lint stubs bench soak cluster train tools
 
 setup: $(READY)
 
@@ -30,9 +32,17 @@ stubs: $(READY)
 	$(PROTOC) --python_out=$(STUBS) --grpc_python_out=$(STUBS) \
 		--mypy_out=quiet:$(STUBS) --mypy_grpc_out=quiet:$(STUBS) proto/glyphpress/v1/*.proto
 
-bench: $(READY)
-	$(BIN)/python benchmarks/bench.py
-	PYTHONPATH=tests $(BIN)/python benchmarks/layouts.py
+bench: $(READY) $(TRITON)
+	$(BENCH)/bench.py
+	$(BENCH)/sheets.py
+	$(BENCH)/layouts.py
+	$(BENCH)/serving.py
+
+soak: $(READY) $(TRITON)
+	$(BENCH)/soak.py
+
+cluster: $(READY) $(TRITON)
+	$(BIN)/python deploy/local/cluster.py
 
 # Trains further from the shipped weights: make train DATA=fonts MINUTES=60
 MINUTES ?= 60
@@ -40,7 +50,7 @@ train: $(READY)
 	$(BIN)/glyphpress train mxfont --data '$(DATA)' --out runs/mxfont --minutes $(MINUTES)
 
 # What some tests need beyond the package. Without it they are skipped.
-tools: .tools/fontbakery/.ready .tools/triton/.ready
+tools: .tools/fontbakery/.ready $(TRITON)
 
 .tools/fontbakery/.ready:
 	$(PYTHON) -m venv .tools/fontbakery
@@ -48,6 +58,6 @@ tools: .tools/fontbakery/.ready .tools/triton/.ready
 	touch $@
 
 # NVIDIA's wheel holds a real Triton server, for Linux on x86-64.
-.tools/triton/.ready: | $(READY)
+$(TRITON): | $(READY)
 	$(BIN)/pip install -q --no-deps --upgrade --target .tools/triton nvidia-pytriton==0.7.0
 	touch $@

@@ -10,15 +10,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import photos
 import psutil
+from support import noto
 
 from glyphpress.client import Client, references
 from glyphpress.specs import sheets
 from glyphpress.v1.glyph_service_pb2 import Reference, References
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-import photos
-from support import noto
 
 # On two cores that multiply fp32 matrices at this rate, the authors' networks drew this many
 # bitmaps a second.

@@ -1,9 +1,5 @@
 """How many boxes are read right in 50 simulated photos of filled sheets."""
 
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import photos
 
 results = [photos.trial(seed) for seed in range(1000, 1050)]  # the tests use other seeds

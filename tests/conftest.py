@@ -1,3 +1,4 @@
+import cluster
 import pytest
 from hypothesis import HealthCheck, settings
 from support import HAND, small_font
@@ -47,6 +48,21 @@ def address():
 def client(address):
     with Client(address, timeout=300) as connected:
         yield connected
+
+
+@pytest.fixture(scope="session")
+def repository(tmp_path_factory):
+    return cluster.export(tmp_path_factory.mktemp("repository"))
+
+
+@pytest.fixture(scope="session")
+def triton(needs, repository, tmp_path_factory):
+    needs(cluster.TRITON.exists(), "Triton is not installed: run `make tools`")
+    part = cluster.triton(tmp_path_factory.mktemp("triton"), repository).start()
+    try:
+        yield part.wait().address
+    finally:
+        part.stop()
 
 
 @pytest.fixture(scope="session")

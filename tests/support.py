@@ -2,12 +2,12 @@
 
 import contextlib
 import io
-import socket
 import subprocess
-import sys
 from importlib.resources import files
 from pathlib import Path
 
+from cluster import GLYPHPRESS
+from cluster import free_port as free_port
 from fontTools import subset
 from fontTools.svgLib.path import parse_path
 from fontTools.ttLib import TTFont
@@ -23,7 +23,6 @@ ROOT = Path(__file__).parents[1]
 HAND = ROOT / "examples/hand"
 TOOLS = ROOT / ".tools"
 CJK = files("noto_cjk_sans_otc") / "NotoSansCJK-Regular.ttc"
-GLYPHPRESS = [sys.executable, "-m", "glyphpress"]
 
 
 def noto(family):
@@ -53,11 +52,6 @@ def outline_of(glyph):
 
 def likeness(first, second):
     return float(raster.match(raster.normalised(first), raster.normalised(second)))
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 @contextlib.contextmanager

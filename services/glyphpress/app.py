@@ -9,19 +9,32 @@ from collections.abc import AsyncIterator, Iterable, Iterator
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-import grpc
-from prometheus_client import start_http_server
+from google.protobuf.descriptor import ServiceDescriptor
 
-from glyphpress.errors import InvalidInputError, PreconditionError, needs_extra
+from glyphpress import __version__
+from glyphpress.errors import InvalidInputError, needs_extra
+from glyphpress.gateway.keys import Keys
 from glyphpress.gateway.routing import routes
+from glyphpress.gateway.upstream import Upstream
+from glyphpress.runtime import exposure
+from glyphpress.runtime.channels import channel
+from glyphpress.runtime.health import Dependency
 from glyphpress.runtime.inference import Inference
-from glyphpress.runtime.server import Handlers, serving
+from glyphpress.runtime.server import Handlers, Server, behind_a_gateway
 from glyphpress.runtime.settings import Settings
 from glyphpress.runtime.storage import Storage
 from glyphpress.runtime.workers import Workers
 from glyphpress.specs import glyphs, impressions, layouts
-from glyphpress.specs.repository import LIBRARY, choices, stored, weights_file, weights_hash
+from glyphpress.specs.repository import (
+    LIBRARY,
+    choices,
+    edition,
+    stored,
+    weights_file,
+    weights_hash,
+)
 from glyphpress.specs.tensors import ModelSpec
 from glyphpress.v1 import glyph_service_pb2, impression_service_pb2, layout_service_pb2
 
@@ -30,6 +43,7 @@ SERVICES = {
     "impression": impression_service_pb2.DESCRIPTOR.services_by_name["ImpressionService"],
     "layout": layout_service_pb2.DESCRIPTOR.services_by_name["LayoutService"],
 }
+_STUDIO_PORT = 8080
 _EXPORTING = defaultdict[str, threading.Lock](threading.Lock)  # so that a download stalls no other
 
 
@@ -89,7 +103,7 @@ def _workers(settings: Settings, preload: str) -> contextlib.aclosing[Workers]:
 
 
 @contextlib.asynccontextmanager
-async def _glyphs(settings: Settings) -> AsyncIterator[Handlers]:
+async def _glyphs(settings: Settings) -> AsyncIterator[tuple[Handlers, Inference]]:
     weights, better = weights_hash(settings.models), choices(settings.models)
     async with _workers(settings, "glyphpress.glyphs.warm") as workers:
         from glyphpress.glyphs.hand import Press
@@ -97,28 +111,29 @@ async def _glyphs(settings: Settings) -> AsyncIterator[Handlers]:
 
         first = [spec for model in glyphs.MODELS.values() for spec in model]
         async with contextlib.aclosing(inference(settings, first)) as backend:
-            yield GlyphService(Press(backend, workers, weights, better)).handlers()
+            yield GlyphService(Press(backend, workers, weights, better)).handlers(), backend
 
 
 @contextlib.asynccontextmanager
-async def _impression(settings: Settings, glyphs_address: str) -> AsyncIterator[Handlers]:
-    from glyphpress.client import AsyncClient
+async def _impression(settings: Settings) -> AsyncIterator[tuple[Handlers, Inference]]:
+    from glyphpress.client.fonts import AsyncFontCalls
     from glyphpress.impression.service import ImpressionService
     from glyphpress.impression.text import Embedder
 
+    if not settings.glyphs_address:
+        raise InvalidInputError("GLYPHPRESS_GLYPHS_ADDRESS", "a lone impression needs it set")
     weights = weights_file(settings.models, impressions.GENERATOR.name)
     async with (
         contextlib.aclosing(inference(settings)) as backend,
-        AsyncClient(glyphs_address) as client,
+        channel(settings.glyphs_address, settings.token) as drawing,
     ):
         embed = Embedder(backend, partial(repository_of, settings, impressions.TEXT_ENCODER))
-        yield ImpressionService(
-            backend, embed, weights, client, weights_hash(settings.models)
-        ).handlers()
+        client, glyphs_hash = AsyncFontCalls(drawing, None), weights_hash(settings.models)
+        yield ImpressionService(backend, embed, weights, client, glyphs_hash).handlers(), backend
 
 
 @contextlib.asynccontextmanager
-async def _layout(settings: Settings) -> AsyncIterator[Handlers]:
+async def _layout(settings: Settings) -> AsyncIterator[tuple[Handlers, Inference]]:
     async with (
         _workers(settings, "glyphpress.layout.warm") as workers,
         contextlib.aclosing(inference(settings)) as backend,
@@ -128,7 +143,76 @@ async def _layout(settings: Settings) -> AsyncIterator[Handlers]:
         from glyphpress.layout.service import LayoutService
 
         library = stored(settings.models)[LIBRARY]
-        yield LayoutService(Studio(backend, workers), store, library).handlers()
+        yield LayoutService(Studio(backend, workers), store, library).handlers(), backend
+
+
+@contextlib.asynccontextmanager
+async def _service(settings: Settings, name: str, cached: bool) -> AsyncIterator[Server]:
+    start = {"glyphs": _glyphs, "impression": _impression, "layout": _layout}[name]
+    async with start(settings) as (handlers, backend):
+        service, identify = SERVICES[name], behind_a_gateway(settings.token)
+        needs = (
+            {"triton": Dependency(backend.is_up, [service.full_name])} if settings.triton else {}
+        )
+        pretrained = settings.text_model, settings.photo_model
+        mark = edition(settings.models, *pretrained) if cached else __version__
+        yield Server(name, {service: handlers}, settings.max_calls, identify, needs, mark)
+
+
+@contextlib.asynccontextmanager
+async def _gateway(settings: Settings, private: bool) -> AsyncIterator[Server]:
+    services, needs = dict[ServiceDescriptor, Handlers](), dict[str, Dependency]()
+    server = Server("gateway", services, settings.max_calls, needs=needs)
+    if settings.keys and not private:
+        server.identify = Keys(settings.keys).identify
+    async with contextlib.AsyncExitStack() as stack:
+        cache = None
+        if settings.redis and settings.cache_megabytes and not private:
+            from glyphpress.backends.cache import RedisCache
+
+            cache = RedisCache(settings.redis, settings.cache_megabytes)
+            stack.push_async_callback(cache.aclose)
+            needs["redis"] = Dependency(cache.is_up)
+        for name, service in SERVICES.items():
+            if target := getattr(settings, f"{name}_address"):
+                opened = await stack.enter_async_context(channel(target, settings.token))
+                services[service] = routes(upstream := Upstream(name, service, opened), cache)
+                needs[name] = Dependency(upstream.is_up, [service.full_name])
+        if not services:
+            raise InvalidInputError("GLYPHPRESS_GLYPHS_ADDRESS", "a lone gateway needs it set")
+        yield server
+
+
+class Listening(NamedTuple):
+    address: str
+    studio: str | None = None  # its URL
+
+
+@contextlib.asynccontextmanager
+async def _in_public(
+    settings: Settings, server: Server, socket: str | None
+) -> AsyncIterator[Listening]:
+    """A gateway has a `socket` too, by which its studio page calls it."""
+    from glyphpress.runtime import web
+
+    host, (for_grpc, for_web) = settings.host, exposure.tls(settings) if socket else (None, None)
+    addresses = [web.address(host, settings.port), *filter(None, [socket])]
+    health = None if settings.health_port is None else web.address(host, settings.health_port)
+    ports = [] if settings.http_port is None else [settings.http_port]
+    metrics_ports = [] if settings.metrics_port is None else [settings.metrics_port]
+    async with contextlib.AsyncExitStack() as stack:
+        enter, url = stack.enter_async_context, None
+        if apart := metrics_ports or ([] if socket else ports):
+            await enter(web.listening(web.with_metrics(), host, apart))
+        address = await enter(server.listening(addresses, for_grpc, health))
+        if socket:
+            from glyphpress.gateway import studio
+
+            names = settings.host_names.replace(",", " ").split()
+            page = studio.application(socket, SERVICES.values(), names)
+            page = page if metrics_ports else web.with_metrics(page)
+            url = await enter(web.listening(page, host, ports or [_STUDIO_PORT, 0], for_web))
+        yield Listening(address, url)
 
 
 @contextlib.asynccontextmanager
@@ -137,44 +221,30 @@ async def running(
     part: str | None = None,
     private: bool = False,
     needed: Iterable[str] = SERVICES,
-) -> AsyncIterator[str]:
-    """Run one part of the product, or a gateway with the `needed` services; gives the address.
+) -> AsyncIterator[Listening]:
+    """Run one part of the product, or a gateway with the `needed` services.
 
-    A `private` one opens no port.
+    A `private` one opens no port, and has no keys and no cache.
     """
+    if not private:
+        exposure.check(settings, part not in SERVICES)
     async with contextlib.AsyncExitStack() as stack:
-        sockets = stack.enter_context(tempfile.TemporaryDirectory(prefix="glyphpress-"))
-        host = f"[{settings.host}]" if ":" in settings.host else settings.host
-        public = f"unix:{sockets}/gateway" if private else f"{host}:{settings.port}"
-        if settings.http_port is not None and not private:
-            try:
-                stack.callback(start_http_server(settings.http_port, settings.host)[0].shutdown)
-            except OSError as error:
-                cause = f"cannot listen on port {settings.http_port}: {error.strerror}"
-                raise PreconditionError(cause) from None
-        addresses = {name: getattr(settings, f"{name}_address") for name in SERVICES}
-        if part in ("gateway", "impression") and not settings.glyphs_address:
-            raise InvalidInputError("GLYPHPRESS_GLYPHS_ADDRESS", f"a lone {part} needs it set")
-        for name in (name for name in needed if part in (name, None)):
-            handlers = await stack.enter_async_context(
-                _impression(settings, addresses["glyphs"])
-                if name == "impression"
-                else {"glyphs": _glyphs, "layout": _layout}[name](settings)
+        enter = stack.enter_async_context
+        if part in SERVICES:
+            yield await enter(
+                _in_public(settings, await enter(_service(settings, part, True)), None)
             )
-            address = public if part else f"unix:{sockets}/{name}"
-            server = serving(name, address, {SERVICES[name]: handlers}, settings.max_calls)
-            addresses[name] = bound = await stack.enter_async_context(server)
-            if part:
-                yield bound
-                return
-        services = {}
-        for name, upstream in addresses.items():
-            if upstream:
-                channel = await stack.enter_async_context(grpc.aio.insecure_channel(upstream))
-                services[SERVICES[name]] = routes(SERVICES[name], channel)
-        yield await stack.enter_async_context(
-            serving("gateway", public, services, settings.max_calls)
-        )
+            return
+        sockets = "unix:" + stack.enter_context(tempfile.TemporaryDirectory(prefix="glyphpress-"))
+        for name in () if part else needed:
+            service = await enter(_service(settings, name, bool(settings.redis)))
+            address = await enter(service.listening([f"{sockets}/{name}"]))
+            settings = settings.model_copy(update={f"{name}_address": address})
+        gateway, socket = await enter(_gateway(settings, private)), f"{sockets}/gateway"
+        if private:
+            yield Listening(await enter(gateway.listening([socket])))
+        else:
+            yield await enter(_in_public(settings, gateway, socket))
 
 
 @contextlib.contextmanager
@@ -184,7 +254,7 @@ def embedded(settings: Settings, needed: Iterable[str] = SERVICES) -> Iterator[s
 
     async def serve() -> None:
         try:
-            async with running(settings, private=True, needed=needed) as address:
+            async with running(settings, private=True, needed=needed) as (address, _):
                 started.set_result((address, asyncio.get_running_loop(), stop := asyncio.Event()))
                 await stop.wait()
         except Exception as error:

@@ -41,6 +41,18 @@ class UnavailableError(GlyphpressError):
     status = "UNAVAILABLE"
 
 
+class UnauthenticatedError(GlyphpressError):
+    """The call lacks a key that the server knows."""
+
+    status = "UNAUTHENTICATED"
+
+
+class LateError(GlyphpressError):
+    """The caller's deadline passed."""
+
+    status = "DEADLINE_EXCEEDED"
+
+
 @contextlib.contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     """Around imports that only an extra of the package provides."""

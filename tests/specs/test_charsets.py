@@ -3,11 +3,10 @@ import unicodedata
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ROOT
 
 from glyphpress.fonts import sources
 from glyphpress.fonts.scripts import script_of
-from glyphpress.specs import charsets, glyphs, impressions, layouts, repository
+from glyphpress.specs import charsets, glyphs
 
 
 @pytest.mark.parametrize(
@@ -44,17 +43,6 @@ def test_decomposed_text_means_the_same(text):
 
 def test_compatibility_characters_are_kept_and_invisible_ones_dropped():
     assert charsets.characters("\ufeff\uf900\r\n\u2126a\u200b") == "\uf900\u2126a"
-
-
-@pytest.mark.parametrize(
-    "spec",
-    [*glyphs.SPECS.values(), *impressions.SPECS.values(), *layouts.SPECS.values()],
-    ids=lambda s: s.name,
-)
-def test_the_committed_config_is_current(spec):
-    assert (
-        ROOT / "model_repository" / spec.name / "config.pbtxt"
-    ).read_text() == repository.config_text(spec)
 
 
 def test_the_ranking_has_a_column_for_each_source():

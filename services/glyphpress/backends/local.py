@@ -11,6 +11,7 @@ from typing import Any
 import torch
 
 from glyphpress.models.precision import fast_dtype
+from glyphpress.runtime import calls, metrics
 from glyphpress.runtime.inference import Tensors
 from glyphpress.specs.repository import script_path
 from glyphpress.specs.tensors import ModelSpec
@@ -53,7 +54,12 @@ class LocalInference:
     async def infer(self, model: ModelSpec, inputs: Tensors) -> Tensors:
         if model.name not in self._models:
             await asyncio.to_thread(self._load, model)
-        return await asyncio.wrap_future(self._threads.submit(self._run, model, inputs))
+        await calls.give_way()
+        with metrics.stage("inference", model.name):
+            return await asyncio.wrap_future(self._threads.submit(self._run, model, inputs))
+
+    async def is_up(self) -> bool:
+        return True
 
     async def aclose(self) -> None:
         self._threads.shutdown(cancel_futures=True)

@@ -82,12 +82,15 @@ def _shelves(owner: str) -> str:
     return f"{_PREFIX}:{json.dumps([owner])}"
 
 
+def connect(url: str, seconds: float) -> Redis:
+    """A client that waits no longer than this at any step, and repeats no command."""
+    waits = {"timeout": seconds, "socket_timeout": seconds, "socket_connect_timeout": 1}
+    return Redis.from_pool(BlockingConnectionPool.from_url(url, max_connections=64, **waits))
+
+
 class RedisStorage:
     def __init__(self, url: str) -> None:
-        waits = {"timeout": 10, "socket_timeout": 10, "socket_connect_timeout": 2}
-        self._redis: Any = Redis.from_pool(
-            BlockingConnectionPool.from_url(url, max_connections=32, **waits)
-        )
+        self._redis: Any = connect(url, seconds=10)
 
     async def _run(self, script: str, name: Name, *values: str | bytes | int) -> Any:
         parts = (f"{_PREFIX}:{json.dumps([*name, part])}" for part in _PARTS)

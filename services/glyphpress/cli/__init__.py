@@ -9,6 +9,7 @@ from glyphpress.cli.checks import inspect, repair
 from glyphpress.cli.extend import extend
 from glyphpress.cli.font import font
 from glyphpress.cli.impression import describe, impression, impressions
+from glyphpress.cli.key import key
 from glyphpress.cli.library import library
 from glyphpress.cli.models import compare, evaluate, export
 from glyphpress.cli.poster import layout, poster
@@ -32,6 +33,7 @@ from glyphpress.errors import GlyphpressError
         poster,
         library,
         serve,
+        key,
         train,
         evaluate,
         compare,

@@ -9,8 +9,9 @@ import click
 from glyphpress.cli import layout_models
 from glyphpress.cli.common import FOLDER, PATH, connect, models_option, server_option, settings
 from glyphpress.errors import InvalidInputError, needs_extra
-from glyphpress.specs import repository
+from glyphpress.specs import glyphs, impressions, layouts, repository
 from glyphpress.specs.glyphs import MODELS
+from glyphpress.specs.tensors import ModelSpec
 
 if TYPE_CHECKING:
     from glyphpress.client import Client, ModelName
@@ -127,32 +128,49 @@ def compare(data: Path, models: Path) -> None:
 
 
 @click.command()
-@click.argument("model", type=click.Choice([*repository.TRAINED, "dreamsim"]), metavar="MODEL")
+@click.argument(
+    "model", type=click.Choice(["all", *repository.TRAINED, "dreamsim"]), metavar="MODEL"
+)
 @models_option
 @click.option(
     "-o", "--out", type=PATH, help="The repository to write. Default: where the weights are."
 )
-def export(model: str, models: Path | None, out: Path | None) -> None:
-    """Write MODEL as a Triton model repository of TorchScript.
+@click.option(
+    "--this-cpu",
+    is_flag=True,
+    help="On a CPU use bfloat16, if this machine's has it. Default: float32.",
+)
+def export(model: str, models: Path | None, out: Path | None, this_cpu: bool) -> None:
+    """Write MODEL as a Triton model repository of TorchScript, for both CPUs and GPUs.
 
-    A glyph model's name writes both, which every font needs; `impression` adds its own networks and
-    the text model. A layout model's name writes all that the layout service needs, and `dreamsim`
-    that embedder. Pretrained models are downloaded.
+    `all` writes what every service needs. A glyph model's name writes both, which every font needs;
+    `impression` adds its own networks and the text model. A layout model's name writes all that the
+    layout service needs, and `dreamsim` that embedder. Pretrained models are downloaded.
     """
     chosen = settings("local", models=models)
     with needs_extra("local"):
-        from glyphpress.models import export
+        import torch
 
-    target = out or chosen.models
+        from glyphpress.models import export
+        from glyphpress.models.precision import fast_dtype
+
+    target, written = out or chosen.models, list[ModelSpec]()
     if model == "dreamsim":
         export.export_dreamsim(chosen.cache, target)
-    if model in layout_models.MINUTES:
+    if model in ("all", *layout_models.MINUTES):
         export.export_saliency(chosen.models, chosen.photo_model, target)
         export.export_ralf(chosen.models, target)
         export.export_spoterror(chosen.models, target)
-    if model == "impression":
+        written += layouts.SPECS.values()
+    if model in ("all", "impression"):
         export.export_impression(chosen.models, target)
         export.export_text(chosen.text_model, target)
-    if model in (*MODELS, "impression"):
+        written += impressions.SPECS.values()
+    if model in ("all", *MODELS, "impression"):
         export.export_glyphs(chosen.models, target)
+        written += glyphs.SPECS.values()
+    for spec in written:
+        export.for_triton(
+            spec, target, fast_dtype(torch.device("cpu")) if this_cpu else torch.float32
+        )
     click.echo(f"Exported to {target}")

@@ -16,7 +16,11 @@ _PORT = click.IntRange(0, 65535)
 )
 @click.option("--host", help="The address to listen on. Default: 127.0.0.1.")
 @click.option("--port", type=_PORT, help="The gRPC port; 0 picks a free one. Default: 50051.")
-@click.option("--http-port", type=_PORT, help="Serve Prometheus metrics on this port.")
+@click.option(
+    "--http-port",
+    type=_PORT,
+    help="The port of /metrics and of the studio page. Default: for a gateway, 8080 or a free one.",
+)
 @click.option("--triton", metavar="HOST:PORT", help="Run the networks on this Triton server.")
 @models_option
 def serve(
@@ -27,24 +31,26 @@ def serve(
     triton: str | None,
     models: Path | None,
 ) -> None:
-    """Serve the gRPC API: one part, or with no name all of them in one process."""
+    """Serve the gRPC API and the studio page: one part, or with no name all in one process."""
     import asyncio
-    import logging
     import signal
 
     chosen = settings(
         "server", host=host, port=port, http_port=http_port, triton=triton, models=models
     )
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
 
     async def run() -> None:
         from glyphpress.app import running
+        from glyphpress.runtime import logs
 
+        logs.to_stderr()
         stop = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        async with running(chosen, part) as address:
+        async with running(chosen, part) as (address, studio):
             click.echo(f"Listening on {address}")
+            if studio:
+                click.echo(f"The studio is at {studio}")
             await stop.wait()
 
     with needs_extra("server"):

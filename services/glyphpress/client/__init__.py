@@ -7,9 +7,10 @@ from typing import Self
 
 import grpc
 
+from glyphpress.client.connection import connect
 from glyphpress.client.fonts import AsyncFontCalls, Font, FontCalls, Format, Look, ModelName
 from glyphpress.client.layouts import AsyncLayoutCalls, LayoutCalls, Poster, materials
-from glyphpress.files import font_file, references
+from glyphpress.files import StrPath, font_file, references
 from glyphpress.layout_files import layout_json, read_layout
 from glyphpress.v1.impression_service_pb2 import Impression
 from glyphpress.v1.layout_pb2 import Box, Element, Layout, Relation
@@ -40,10 +41,20 @@ DEFAULT_ADDRESS = "localhost:50051"
 
 
 class Client(FontCalls, LayoutCalls):
-    """`timeout` is each call's deadline in seconds. Large files are uploaded in chunks."""
+    """`timeout` is each call's deadline in seconds. Large files are uploaded in chunks.
 
-    def __init__(self, address: str = DEFAULT_ADDRESS, timeout: float | None = None) -> None:
-        self._channel = grpc.insecure_channel(address)
+    An address that starts with grpcs:// uses TLS, trusting the PEM file `tls_ca` if one is given.
+    """
+
+    def __init__(
+        self,
+        address: str = DEFAULT_ADDRESS,
+        timeout: float | None = None,
+        *,
+        key: str | None = None,
+        tls_ca: StrPath | None = None,
+    ) -> None:
+        self._channel = connect(grpc, address, key, tls_ca)
         FontCalls.__init__(self, self._channel, timeout)
         LayoutCalls.__init__(self, self._channel, timeout)
 
@@ -60,8 +71,15 @@ class Client(FontCalls, LayoutCalls):
 class AsyncClient(AsyncFontCalls, AsyncLayoutCalls):
     """`Client`, for asyncio."""
 
-    def __init__(self, address: str = DEFAULT_ADDRESS, timeout: float | None = None) -> None:
-        self._channel = grpc.aio.insecure_channel(address)
+    def __init__(
+        self,
+        address: str = DEFAULT_ADDRESS,
+        timeout: float | None = None,
+        *,
+        key: str | None = None,
+        tls_ca: StrPath | None = None,
+    ) -> None:
+        self._channel = connect(grpc.aio, address, key, tls_ca)
         AsyncFontCalls.__init__(self, self._channel, timeout)
         AsyncLayoutCalls.__init__(self, self._channel, timeout)
 

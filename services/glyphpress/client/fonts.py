@@ -207,19 +207,23 @@ class FontCalls:
         self, look: pb.References, characters: str = "", charsets: Sequence[str] = ()
     ) -> Style:
         """A style to reuse. Of a reference font's own glyphs, it keeps those named here."""
-        return self.stub.ReadReferences(_upload(look, characters, charsets), self._timeout).style
+        return self.stub.ReadReferences(
+            _upload(look, characters, charsets), timeout=self._timeout
+        ).style
 
     def create_template(
         self, charsets: Sequence[str], paper: Paper = "a4"
     ) -> pb.CreateTemplateResponse:
-        return self.stub.CreateTemplate(_template_request(charsets, paper), self._timeout)
+        return self.stub.CreateTemplate(_template_request(charsets, paper), timeout=self._timeout)
 
     def generate_glyphs(
         self, look: Look, characters: str, **options: Unpack[GlyphOptions]
     ) -> pb.GenerateGlyphsResponse:
         if isinstance(look, pb.References) and _is_large(look):
             look = self.read_references(look, characters)
-        return self.stub.GenerateGlyphs(_glyphs_request(look, characters, options), self._timeout)
+        return self.stub.GenerateGlyphs(
+            _glyphs_request(look, characters, options), timeout=self._timeout
+        )
 
     def generate_font(
         self,

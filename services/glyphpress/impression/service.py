@@ -9,7 +9,7 @@ from pathlib import Path
 import grpc
 import numpy as np
 
-from glyphpress.client import AsyncClient
+from glyphpress.client.fonts import AsyncFontCalls
 from glyphpress.errors import InvalidInputError, PreconditionError
 from glyphpress.fonts import specimen
 from glyphpress.fonts.fontfile import SIGNATURES
@@ -53,7 +53,7 @@ class ImpressionService:
         inference: Inference,
         embed: Embed,
         weights: Path,
-        glyphs: AsyncClient,
+        glyphs: AsyncFontCalls,
         weights_hash: str,
     ) -> None:
         self._inference, self._embed, self._weights = inference, embed, weights
@@ -110,8 +110,10 @@ class ImpressionService:
     async def _style(self, understood: pb.Understanding, candidate: pb.Candidate) -> Style:
         near = await self._imagine(understood.terms, candidate.seed)
         if understood.towards:
-            mix = candidate.impression.mix if candidate.impression.HasField("mix") else 0.5
-            far = await self._imagine(understood.towards, candidate.seed)
+            asked = candidate.impression
+            mix = asked.mix if asked.HasField("mix") else 0.5
+            seed = asked.towards_seed if asked.HasField("towards_seed") else candidate.seed
+            far = await self._imagine(understood.towards, seed)
             near = [(1 - mix) * one + mix * other for one, other in zip(near, far, strict=True)]
         vector, wishes, whims = near
         style = look.style_of(

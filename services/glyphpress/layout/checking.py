@@ -82,7 +82,9 @@ class Checker:
             given.domain == "poster",
         )
         asked = np.nan_to_num(given.rows(given.boxes).clip(0, (99, 1, 1, 1, 1)), nan=-1)
-        asked = np.tile(asked.astype(np.float32), (candidates.SAMPLES if poster else count + _SPARE, 1, 1))
+        asked = np.tile(
+            asked.astype(np.float32), (candidates.SAMPLES if poster else count + _SPARE, 1, 1)
+        )
         made = await iteration.generate(np.random.default_rng(seed), asked, nets)
         if poster:  # its copy is set as on a photo
             sampled = candidates.Sampled(
@@ -104,7 +106,9 @@ class Checker:
             return [], np.zeros(0)
         brief.check_size(*given.size)
         (wrong,) = await self._networks(given).locate(inspection.shown(given, given.boxes[None]))
-        return inspection.findings(given, wrong, threshold or inspection.THRESHOLDS[given.domain]), wrong
+        return inspection.findings(
+            given, wrong, threshold or inspection.THRESHOLDS[given.domain]
+        ), wrong
 
     async def inspect(self, request: pb.InspectLayoutRequest) -> pb.InspectLayoutResponse:
         found, _ = await self._findings(given := brief.read(request.layout), request.threshold)

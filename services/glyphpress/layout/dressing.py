@@ -159,7 +159,11 @@ class Dresser:
                 lacked = "".join(dict.fromkeys(copy.borrowed))[:20]
                 self._warn("fallback_font", f"{brief.name(index)}: the font lacks {lacked}")
             inked = [line.box for line in lines if len(line.edges)]
-            yield Mark(index, inked or [brief.boxes[index]], self._given(index), _AIM * bool(inked)), lines, side
+            yield (
+                Mark(index, inked or [brief.boxes[index]], self._given(index), _AIM * bool(inked)),
+                lines,
+                side,
+            )
 
     def _logos(self, art: Artwork) -> Iterator[Mark]:
         for index in np.flatnonzero(self._brief.categories == spec.LOGO).tolist():

@@ -8,14 +8,13 @@ from glyphpress.layout import brief, jobs
 from glyphpress.layout.designer import Studio
 from glyphpress.layout.library import KEY, BuiltIn, paged
 from glyphpress.layout.photo import read_photo
+from glyphpress.runtime import calls
 from glyphpress.runtime.storage import Example, Name, Shelf, Storage, refusal
 from glyphpress.runtime.upload import joined
 from glyphpress.specs import layouts as spec
 from glyphpress.specs import limits
 from glyphpress.v1 import layout_service_pb2 as pb
 from glyphpress.v1.layout_pb2 import Layout
-
-OWNER = ""  # of every library, while callers have no keys
 
 
 def _checked(text: str, field: str) -> str:
@@ -25,7 +24,7 @@ def _checked(text: str, field: str) -> str:
 
 
 def named(library: str) -> Name:
-    return Name(OWNER, _checked(library, "library"))
+    return Name(calls.current().owner, _checked(library, "library"))
 
 
 def _library(shelf: Shelf) -> pb.Library:
@@ -63,7 +62,8 @@ class Examples:
         return pb.AddExampleResponse(id=label, library=_library(shelf))
 
     async def list(self, _: pb.ListLibrariesRequest) -> pb.ListLibrariesResponse:
-        return pb.ListLibrariesResponse(libraries=map(_library, await self._storage.shelves(OWNER)))
+        shelves = await self._storage.shelves(calls.current().owner)
+        return pb.ListLibrariesResponse(libraries=map(_library, shelves))
 
     async def export(
         self, request: pb.ExportExamplesRequest

@@ -105,7 +105,7 @@ def _frames(scene: Scene, aspect: float, centre: Array) -> Iterator[tuple[Array,
     whole = np.array(scene.photo.size, float)
 
     def cover(aspect: float) -> Array:
-        return np.array([aspect, 1]) * min(whole[0] / aspect, whole[1])
+        return np.asarray(np.array([aspect, 1]) * min(whole[0] / aspect, whole[1]))
 
     whole_fits = float((whole / cover(aspect)).max())
     zooms = [0.85, 1.0, *np.geomspace(1.12, 1.6 * whole_fits, 7) * any(scene.plain)]

@@ -59,7 +59,8 @@ def clashes(brief: Brief, boxes: Array, index: int, box: Array) -> Array:
     nests = np.where(g.area(box) > g.area(boxes), holders[index], holders)
     nests &= (brief.categories != brief.categories[index]) | (brief.domain == "poster")
     return np.asarray(
-        np.where(nests, np.minimum(share, 1 - share).clip(0), share) * (np.arange(len(boxes)) != index)
+        np.where(nests, np.minimum(share, 1 - share).clip(0), share)
+        * (np.arange(len(boxes)) != index)
     )
 
 

@@ -90,7 +90,8 @@ def inside(brief: Brief, boxes: Array) -> bool:
 def check_alone(brief: Brief) -> None:
     """Refuse a box that cannot be on the canvas, whatever the others do."""
     for index in np.flatnonzero(
-        brief.locked & ~g.contains(np.array([0, 0, *brief.size]), brief.boxes)).tolist():
+        brief.locked & ~g.contains(np.array([0, 0, *brief.size]), brief.boxes)
+    ).tolist():
         cause = "it is fixed, but not within the {} x {} canvas".format(*brief.size)
         raise InvalidInputError(f"elements[{index}].box", cause)
     for index in np.flatnonzero(

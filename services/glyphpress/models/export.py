@@ -32,14 +32,36 @@ from glyphpress.specs.glyphs import FITTER, FTRANSGAN, MXFONT
 from glyphpress.specs.tensors import ModelSpec
 
 
-def _write(spec: ModelSpec, module: nn.Module, target: Path) -> None:
+def _save(script: Any, path: Path) -> None:
+    torch.jit.save(script, unfinished := path.with_suffix(f".{os.getpid()}"))
+    unfinished.replace(path)
+
+
+def _write(spec: ModelSpec, module: nn.Module, target: Path, **widths: int) -> None:
     path = repository.script_path(target, spec.name)
     path.parent.mkdir(parents=True, exist_ok=True)
-    (target / spec.name / "config.pbtxt").write_text(repository.config_text(spec))
-    unfinished = path.with_suffix(f".{os.getpid()}")
+    (target / spec.name / "config.pbtxt").write_text(repository.config_text(spec, widths))
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        torch.jit.save(torch.jit.script(module.eval().requires_grad_(False)), unfinished)
-    unfinished.replace(path)
+        _save(torch.jit.script(module.eval().requires_grad_(False)), path)
+
+
+def for_triton(spec: ModelSpec, target: Path, on_cpu: torch.dtype) -> None:
+    """Triton casts no weights, so an export gets two copies and picks by where its input is."""
+    if not spec.half:
+        return
+    path, both = repository.script_path(target, spec.name), nn.Module()
+    names = ", ".join(tensor.name for tensor in spec.inputs)
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        for name, dtype in (("on_gpu", torch.float16), ("on_cpu", on_cpu)):
+            both.add_module(name, torch.jit.load(path).to(dtype))  # type: ignore[no-untyped-call]
+        script = torch.jit.script(both.eval())
+        script.define(
+            f"def forward(self, {names}):\n"
+            f"    if {spec.inputs[0].name}.is_cuda:\n"
+            f"        return self.on_gpu({names})\n"
+            f"    return self.on_cpu({names})\n"
+        )
+        _save(script, path)
 
 
 def _carry(source: Path, target: Path, place: Path) -> Path:
@@ -65,7 +87,7 @@ def export_glyphs(source: Path, target: Path) -> None:
     ):
         net = _loaded(source, target, model.name, config, network)
         _write(model.encoder, parts.Encoder(net), target)
-        _write(model.drawer, parts.Drawer(net), target)
+        _write(model.drawer, parts.Drawer(net), target, fitted=1)
         if model == MXFONT:
             _write(FITTER, Fitter(net), target)
     _carry(source, target, repository.CHOICES)
@@ -77,7 +99,7 @@ def export_impression(source: Path, target: Path) -> None:
     if config.glyphs_hash != repository.weights_hash(source):
         raise PreconditionError(impressions.MISMATCH)
     net = _loaded(source, target, name, cpgan.Config, cpgan.CPGAN)
-    _write(impressions.GENERATOR, cpgan.Generator(net), target)
+    _write(impressions.GENERATOR, cpgan.Generator(net), target, tags=len(config.tags))
     _write(impressions.CLASSIFIER, cpgan.Classifier(net), target)
 
 

@@ -96,7 +96,9 @@ class Head(nn.Module):
         x, values = x + self.category(categories), given.clone()
         for index, head in enumerate(self.hidden):
             logits = head(torch.cat([x, tokens.waves(values[..., :index])], -1))
-            drawn = (tokens.pick(logits / self.temperature, noise[:, index]) + 0.5) / logits.shape[1]
+            drawn = (tokens.pick(logits / self.temperature, noise[:, index]) + 0.5) / logits.shape[
+                1
+            ]
             values[:, index] = torch.where(given[:, index] < 0, drawn, given[:, index])
         return values
 

@@ -14,4 +14,6 @@ class Inference(Protocol):
     async def infer(self, model: ModelSpec, inputs: Tensors) -> Tensors:
         """Run one batch item. Tensors are named and shaped as in the spec, with no batch axis."""
 
+    async def is_up(self) -> bool: ...
+
     async def aclose(self) -> None: ...

@@ -11,24 +11,31 @@ from glyphpress.specs import limits
 from glyphpress.v1 import glyph_service_pb2 as pb
 from glyphpress.v1.impression_service_pb2 import DescribeFontRequest
 
+_LEAST_BYTES = 1024  # that a part counts for, so that empty ones cannot go on for ever
+
 Whole = TypeVar("Whole", bound=Message)
 Request = TypeVar(
     "Request", bound=pb.ReadReferencesRequest | pb.ExtendFontRequest | DescribeFontRequest
 )
 
 
+async def bounded(parts: AsyncIterator[Whole]) -> AsyncIterator[Whole]:
+    size = 0
+    async for part in parts:
+        if (size := size + max(part.ByteSize(), _LEAST_BYTES)) > limits.MAX_UPLOAD_BYTES:
+            cause = f"the limit is {limits.MAX_UPLOAD_BYTES:,} bytes in all"
+            raise InvalidInputError("request", cause)
+        yield part
+
+
 async def joined(parts: AsyncIterator[Whole], whole: Whole) -> Whole:
     """Merge the parts of an upload into `whole`, joining the chunks of each `bytes` field."""
-    size, chunks = 0, defaultdict[str, list[bytes]](list)
+    chunks = defaultdict[str, list[bytes]](list)
 
     def holder(message: Any) -> Any:
         return getattr(message, "materials", message)
 
-    async for part in parts:
-        if (size := size + part.ByteSize()) > limits.MAX_UPLOAD_BYTES:
-            raise InvalidInputError(
-                "request", f"the limit is {limits.MAX_UPLOAD_BYTES:,} bytes in all"
-            )
+    async for part in bounded(parts):
         for field, value in holder(part).ListFields():
             if isinstance(value, bytes):
                 chunks[field.name].append(value)
@@ -41,14 +48,10 @@ async def joined(parts: AsyncIterator[Whole], whole: Whole) -> Whole:
 
 async def gather(parts: AsyncIterator[Request], whole: Request) -> Request:
     """Merge the parts of an upload into `whole`, joining each file to those that continue it."""
-    size, references = 0, whole.references
+    references = whole.references
     files: list[list[pb.Reference]] = []
     source: list[pb.Reference] = []
-    async for part in parts:
-        if (size := size + part.ByteSize()) > limits.MAX_UPLOAD_BYTES:
-            raise InvalidInputError(
-                "references", f"the limit is {limits.MAX_UPLOAD_BYTES:,} bytes in all"
-            )
+    async for part in bounded(parts):
         for file in part.references.files:
             if not file.continues or not files:
                 files.append([])

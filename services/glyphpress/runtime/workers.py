@@ -3,18 +3,22 @@
 import asyncio
 import contextlib
 import importlib
+import logging
 import multiprocessing
 import os
 import resource
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from functools import partial
 from typing import ParamSpec, TypeVar
 
 from glyphpress.errors import ExhaustedError
+from glyphpress.runtime import calls, metrics
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -31,6 +35,8 @@ def _die_with_parent() -> None:
 
 def _start(megabytes: int, modules: Sequence[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    logging.disable()  # what parsers say of a file may quote it
+    warnings.simplefilter("ignore")
     threading.Thread(target=_die_with_parent, daemon=True).start()
     for module in modules:
         importlib.import_module(module)
@@ -74,10 +80,15 @@ class Workers:
 
     async def run(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Call a function in the next free worker, within the limits of time and memory."""
+        await calls.give_way()
+        with metrics.stage("worker", function.__name__.lstrip("_")):
+            return await self._run(partial(function, *args, **kwargs))
+
+    async def _run(self, work: Callable[[], T]) -> T:
         while True:
             worker = await self._idle.get()
             with contextlib.suppress(BrokenProcessPool):
-                job = asyncio.wrap_future(worker.submit(function, *args, **kwargs))
+                job = asyncio.wrap_future(worker.submit(work))
                 break
             self._kill(worker)  # it died while idle
             self._add()

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from glyphpress.errors import PreconditionError
@@ -13,6 +13,7 @@ from glyphpress.specs.tensors import ModelSpec, Tensor
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 TRAINED = (*MODELS, GENERATOR.name, PHOTO_ENCODER.name, RALF.name, DECODER.name)
+QUEUE_SECONDS, _QUEUE_LENGTH = 60, 256  # of each model, and each priority
 CHOICES = Path("choices.json")  # both models' scores from each script to each
 LIBRARY = Path("ralf/library.safetensors")  # keys of canvases, and their encoded layouts
 
@@ -53,6 +54,14 @@ def weights_hash(repository: Path, models: Iterable[str] = MODELS) -> str:
     return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:16]
 
 
+def edition(repository: Path, *pretrained: str) -> str:
+    """Differs wherever the code or the weights do."""
+    digest = hashlib.sha256(repr(pretrained).encode())
+    for file in (*stored(repository).values(), *sorted(_PACKAGE.rglob("*.py"))):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:16]
+
+
 def choices(repository: Path) -> dict[tuple[str, str], str]:
     """The better model from one script to another."""
     file, better = stored(repository)[CHOICES], {}
@@ -65,7 +74,15 @@ def choices(repository: Path) -> dict[tuple[str, str], str]:
     return better
 
 
-def config_text(spec: ModelSpec) -> str:
+def config_text(spec: ModelSpec, widths: Mapping[str, int]) -> str:
+    """`widths` has the last dimension of any input that the weights fix and the spec does not."""
+
+    def sample(tensor: Tensor) -> str:
+        dims = [2 if length < 0 else length for length in tensor.dims]
+        dims[-1] = widths.get(tensor.name, dims[-1])
+        value = f"data_type: TYPE_{tensor.dtype} dims: {dims} zero_data: true"
+        return f'  inputs {{ key: "{tensor.name}" value {{ {value} }} }}'
+
     def entry(kind: str, name: str, tensor: Tensor) -> str:
         return (
             f'{kind} {{ name: "{name}" data_type: TYPE_{tensor.dtype} dims: {list(tensor.dims)} }}'
@@ -79,7 +96,14 @@ def config_text(spec: ModelSpec) -> str:
         f"max_batch_size: {spec.max_batch_size}",
         *(entry("input", tensor.name, tensor) for tensor in spec.inputs),
         *(entry("output", *pair) for pair in zip(spec.wire_outputs(), spec.outputs, strict=True)),
-        "dynamic_batching {}",
+        "dynamic_batching {",
+        "  priority_levels: 2 default_priority_level: 1",
+        f"  default_queue_policy {{ max_queue_size: {_QUEUE_LENGTH}",
+        f"    default_timeout_microseconds: {QUEUE_SECONDS * 10**6} }}",
+        "}",
+        'model_warmup { name: "zeros" batch_size: 1',
+        *map(sample, spec.inputs),
+        "}",
         "instance_group { kind: KIND_AUTO }",
         'parameters { key: "DISABLE_OPTIMIZED_EXECUTION" value { string_value: "true" } }',
         f'parameters {{ key: "INFERENCE_MODE" value {{ string_value: "{inference}" }} }}',

@@ -53,7 +53,9 @@ def _varied(rng: np.random.Generator, layouts: Array, thinned: Array) -> Array:
     boxes[..., 2:3] *= stretch
     boxes = g.clipped(boxes, np.array([0, 0, 1, 1])).clip(0.001)
     lengths = np.where(lengths > 0, lengths * stretch * np.exp(rng.normal(0, 0.25, each)), -1)
-    kept = real & (rng.random(each) > 0.15 * thinned[:, None, None] * (bare | (layouts[..., :1] != spec.TEXT)))
+    kept = real & (
+        rng.random(each) > 0.15 * thinned[:, None, None] * (bare | (layouts[..., :1] != spec.TEXT))
+    )
     kept[:, 0] = True
     rows = np.where(
         kept, np.concatenate([layouts[..., :1], boxes, lengths, layouts[..., 6:]], 2), -1
@@ -128,7 +130,9 @@ class RALFRecipe:
                 few = self._library[rng.choice(kin, rng.choice((1, 2, 4, 8)))]
                 if rng.random() < 0.5:
                     few[0] = 0.7 * self._features[pair] + 0.3 * few[0]
-                places = np.append(0, 1 + rng.permutation(len(found) - 1))[: rng.choice((1, 1, 3, 8, 16))]
+                places = np.append(0, 1 + rng.permutation(len(found) - 1))[
+                    : rng.choice((1, 1, 3, 8, 16))
+                ]
                 found[places] = few[np.arange(len(places)) % len(few)]
 
     def _examples(self, rng: np.random.Generator, split: str, pairs: Array) -> dict[str, Array]:

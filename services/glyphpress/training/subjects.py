@@ -86,13 +86,17 @@ def _backdrop(rng: np.random.Generator, photos: Array, masks: Array, trust: Arra
         return np.asarray(photos[rng.choice(trust.argsort()[: len(trust) // 5 + 1])])
     index, size = rng.integers(len(photos)), rng.integers(56, 150, 2)
     taken, corners = cv2.resize(masks[index], side), rng.integers(0, PHOTO_SIDE - size, (30, 2))
-    window = min((np.s_[y : y + size[0], x : x + size[1]] for y, x in corners), key=lambda w: taken[w].mean())
+    window = min(
+        (np.s_[y : y + size[0], x : x + size[1]] for y, x in corners), key=lambda w: taken[w].mean()
+    )
     if kind > 0.35 and taken[window].mean() < 0.03:
-        return cv2.resize(photos[index][window], side, interpolation=cv2.INTER_CUBIC)
+        return np.asarray(cv2.resize(photos[index][window], side, interpolation=cv2.INTER_CUBIC))
     base = rng.choice([np.full(3, 255), np.zeros(3), *rng.integers(40, 216, (3, 3))])
     wash = base + rng.normal(0, rng.choice((0, 15, 50)), (*rng.integers(1, 5, 2), 3))
     grain = rng.normal(0, rng.choice((0, 0, 6, 20)), [rng.integers(30, PHOTO_SIDE)] * 2)
-    mixed = cv2.resize(wash, side, interpolation=cv2.INTER_CUBIC) + cv2.resize(grain, side)[..., None]
+    mixed = (
+        cv2.resize(wash, side, interpolation=cv2.INTER_CUBIC) + cv2.resize(grain, side)[..., None]
+    )
     return np.asarray(mixed.clip(0, 255))
 
 

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from glyphpress.v1 import glyph_service_pb2 as glyphpress_dot_v1_dot_glyph__service__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n&glyphpress/v1/impression_service.proto\x12\rglyphpress.v1\x1a!glyphpress/v1/glyph_service.proto\"F\n\nImpression\x12\r\n\x05words\x18\x01 \x01(\t\x12\x0f\n\x07towards\x18\x02 \x01(\t\x12\x10\n\x03mix\x18\x03 \x01(\x02H\x00\x88\x01\x01\x42\x06\n\x04_mix\"F\n\x04Term\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0e\n\x06weight\x18\x02 \x01(\x02\x12 \n\x04tags\x18\x03 \x03(\x0b\x32\x12.glyphpress.v1.Tag\"3\n\x03Tag\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x02\x12\x0f\n\x07\x61liases\x18\x03 \x03(\t\"Y\n\rUnderstanding\x12\"\n\x05terms\x18\x01 \x03(\x0b\x32\x13.glyphpress.v1.Term\x12$\n\x07towards\x18\x02 \x03(\x0b\x32\x13.glyphpress.v1.Term\"\xdd\x01\n\x1dGenerateImpressionFontRequest\x12-\n\nimpression\x18\x01 \x01(\x0b\x32\x19.glyphpress.v1.Impression\x12-\n\nrepertoire\x18\x02 \x01(\x0b\x32\x19.glyphpress.v1.Repertoire\x12)\n\x06\x66ormat\x18\x03 \x01(\x0e\x32\x19.glyphpress.v1.FontFormat\x12\x13\n\x0b\x66\x61mily_name\x18\x04 \x01(\t\x12\x0c\n\x04seed\x18\x05 \x01(\x04\x12\x10\n\x08specimen\x18\x06 \x01(\x08\"\xcd\x01\n\x1eGenerateImpressionFontResponse\x12+\n\x08progress\x18\x01 \x01(\x0b\x32\x17.glyphpress.v1.ProgressH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x12-\n\x07summary\x18\x03 \x01(\x0b\x32\x1a.glyphpress.v1.FontSummaryH\x00\x12\x35\n\runderstanding\x18\x04 \x01(\x0b\x32\x1c.glyphpress.v1.UnderstandingH\x00\x42\x07\n\x05\x65vent\"t\n\x18PreviewImpressionRequest\x12-\n\nimpression\x18\x01 \x01(\x0b\x32\x19.glyphpress.v1.Impression\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\x0c\n\x04seed\x18\x03 \x01(\x04\x12\x0c\n\x04text\x18\x04 \x01(\t\"\x91\x01\n\x19PreviewImpressionResponse\x12\x11\n\tsheet_png\x18\x01 \x01(\x0c\x12,\n\ncandidates\x18\x02 \x03(\x0b\x32\x18.glyphpress.v1.Candidate\x12\x33\n\runderstanding\x18\x03 \x01(\x0b\x32\x1c.glyphpress.v1.Understanding\"H\n\tCandidate\x12-\n\nimpression\x18\x01 \x01(\x0b\x32\x19.glyphpress.v1.Impression\x12\x0c\n\x04seed\x18\x02 \x01(\x04\"R\n\x13\x44\x65scribeFontRequest\x12-\n\nreferences\x18\x01 \x01(\x0b\x32\x19.glyphpress.v1.References\x12\x0c\n\x04tags\x18\x02 \x03(\t\"8\n\x14\x44\x65scribeFontResponse\x12 \n\x04tags\x18\x01 \x03(\x0b\x32\x12.glyphpress.v1.Tag\"\x18\n\x16ListImpressionsRequest\";\n\x17ListImpressionsResponse\x12 \n\x04tags\x18\x01 \x03(\x0b\x32\x12.glyphpress.v1.Tag2\xb1\x03\n\x11ImpressionService\x12w\n\x16GenerateImpressionFont\x12,.glyphpress.v1.GenerateImpressionFontRequest\x1a-.glyphpress.v1.GenerateImpressionFontResponse0\x01\x12\x66\n\x11PreviewImpression\x12\'.glyphpress.v1.PreviewImpressionRequest\x1a(.glyphpress.v1.PreviewImpressionResponse\x12Y\n\x0c\x44\x65scribeFont\x12\".glyphpress.v1.DescribeFontRequest\x1a#.glyphpress.v1.DescribeFontResponse(\x01\x12`\n\x0fListImpressions\x12%.glyphpress.v1.ListImpressionsRequest\x1a&.glyphpress.v1.ListImpressionsResponseBX\n\x11\x64\x65v.glyphpress.v1B\x16ImpressionServiceProtoP\x01Z)glyphpress/gen/glyphpress/v1;glyphpressv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n&glyphpress/v1/impression_service.proto\x12\rglyphpress.v1\x1a!glyphpress/v1/glyph_service.proto\"r\n\nImpression\x12\r\n\x05words\x18\x01 \x01(\t\x12\x0f\n\x07towards\x18\x02 \x01(\t\x12\x10\n\x03mix\x18\x03 \x01(\x02H\x00\x88\x01\x01\x12\x19\n\x0ctowards_seed\x18\x04 \x01(\x04H\x01\x88\x01\x01\x42\x06\n\x04_mixB\x0f\n\r_towards_seed\"F\n\x04Term\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0e\n\x06weight\x18\x02 \x01(\x02\x12 \n\x04tags\x18\x03 \x03(\x0b\x32\x12.glyphpress.v1.Tag\"3\n\x03Tag\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x02\x12\x0f\n\x07\x61liases\x18\x03 \x03(\t\"Y\n\rUnderstanding\x12\"\n\x05terms\x18\x01 \x03(\x0b\x32\x13.glyphpress.v1.Term\x12$\n\x07towards\x18\x02 \x03(\x0b\x32\x13.glyphpress.v1.Term\"\xdd\x01\n\x1dGenerateImpressionFontRequest\x12-\n\nimpression\x18\x01 \x01(\x0b\x32\x19.glyphpress.v1.Impression\x12-\n\nrepertoire\x18\x02 \x01(\x0b\x32\x19.glyphpress.v1.Repertoire\x12)\n\x06\x66ormat\x18\x03 \x01(\x0e\x32\x19.glyphpress.v1.FontFormat\x12\x13\n\x0b\x66\x61mily_name\x18\x04 \x01(\t\x12\x0c\n\x04seed\x18\x05 \x01(\x04\x12\x10\n\x08specimen\x18\x06 \x01(\x08\"\xcd\x01\n\x1eGenerateImpressionFontResponse\x12+\n\x08progress\x18\x01 \x01(\x0b\x32\x17.glyphpress.v1.ProgressH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x12-\n\x07summary\x18\x03 \x01(\x0b\x32\x1a.glyphpress.v1.FontSummaryH\x00\x12\x35\n\runderstanding\x18\x04 \x01(\x0b\x32\x1c.glyphpress.v1.UnderstandingH\x00\x42\x07\n\x05\x65vent\"t\n\x18PreviewImpressionRequest\x12-\n\nimpression\x18\x01 \x01(\x0b\x32\x19.glyphpress.v1.Impression\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\x0c\n\x04seed\x18\x03 \x01(\x04\x12\x0c\n\x04text\x18\x04 \x01(\t\"\x91\x01\n\x19PreviewImpressionResponse\x12\x11\n\tsheet_png\x18\x01 \x01(\x0c\x12,\n\ncandidates\x18\x02 \x03(\x0b\x32\x18.glyphpress.v1.Candidate\x12\x33\n\runderstanding\x18\x03 \x01(\x0b\x32\x1c.glyphpress.v1.Understanding\"H\n\tCandidate\x12-\n\nimpression\x18\x01 \x01(\x0b\x32\x19.glyphpress.v1.Impression\x12\x0c\n\x04seed\x18\x02 \x01(\x04\"R\n\x13\x44\x65scribeFontRequest\x12-\n\nreferences\x18\x01 \x01(\x0b\x32\x19.glyphpress.v1.References\x12\x0c\n\x04tags\x18\x02 \x03(\t\"8\n\x14\x44\x65scribeFontResponse\x12 \n\x04tags\x18\x01 \x03(\x0b\x32\x12.glyphpress.v1.Tag\"\x18\n\x16ListImpressionsRequest\";\n\x17ListImpressionsResponse\x12 \n\x04tags\x18\x01 \x03(\x0b\x32\x12.glyphpress.v1.Tag2\xc5\x03\n\x11ImpressionService\x12|\n\x16GenerateImpressionFont\x12,.glyphpress.v1.GenerateImpressionFontRequest\x1a-.glyphpress.v1.GenerateImpressionFontResponse\"\x03\x90\x02\x01\x30\x01\x12k\n\x11PreviewImpression\x12\'.glyphpress.v1.PreviewImpressionRequest\x1a(.glyphpress.v1.PreviewImpressionResponse\"\x03\x90\x02\x01\x12^\n\x0c\x44\x65scribeFont\x12\".glyphpress.v1.DescribeFontRequest\x1a#.glyphpress.v1.DescribeFontResponse\"\x03\x90\x02\x01(\x01\x12\x65\n\x0fListImpressions\x12%.glyphpress.v1.ListImpressionsRequest\x1a&.glyphpress.v1.ListImpressionsResponse\"\x03\x90\x02\x01\x42X\n\x11\x64\x65v.glyphpress.v1B\x16ImpressionServiceProtoP\x01Z)glyphpress/gen/glyphpress/v1;glyphpressv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,32 +33,40 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'glyphpress.v1.impression_se
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\021dev.glyphpress.v1B\026ImpressionServiceProtoP\001Z)glyphpress/gen/glyphpress/v1;glyphpressv1'
+  _globals['_IMPRESSIONSERVICE'].methods_by_name['GenerateImpressionFont']._loaded_options = None
+  _globals['_IMPRESSIONSERVICE'].methods_by_name['GenerateImpressionFont']._serialized_options = b'\220\002\001'
+  _globals['_IMPRESSIONSERVICE'].methods_by_name['PreviewImpression']._loaded_options = None
+  _globals['_IMPRESSIONSERVICE'].methods_by_name['PreviewImpression']._serialized_options = b'\220\002\001'
+  _globals['_IMPRESSIONSERVICE'].methods_by_name['DescribeFont']._loaded_options = None
+  _globals['_IMPRESSIONSERVICE'].methods_by_name['DescribeFont']._serialized_options = b'\220\002\001'
+  _globals['_IMPRESSIONSERVICE'].methods_by_name['ListImpressions']._loaded_options = None
+  _globals['_IMPRESSIONSERVICE'].methods_by_name['ListImpressions']._serialized_options = b'\220\002\001'
   _globals['_IMPRESSION']._serialized_start=92
-  _globals['_IMPRESSION']._serialized_end=162
-  _globals['_TERM']._serialized_start=164
-  _globals['_TERM']._serialized_end=234
-  _globals['_TAG']._serialized_start=236
-  _globals['_TAG']._serialized_end=287
-  _globals['_UNDERSTANDING']._serialized_start=289
-  _globals['_UNDERSTANDING']._serialized_end=378
-  _globals['_GENERATEIMPRESSIONFONTREQUEST']._serialized_start=381
-  _globals['_GENERATEIMPRESSIONFONTREQUEST']._serialized_end=602
-  _globals['_GENERATEIMPRESSIONFONTRESPONSE']._serialized_start=605
-  _globals['_GENERATEIMPRESSIONFONTRESPONSE']._serialized_end=810
-  _globals['_PREVIEWIMPRESSIONREQUEST']._serialized_start=812
-  _globals['_PREVIEWIMPRESSIONREQUEST']._serialized_end=928
-  _globals['_PREVIEWIMPRESSIONRESPONSE']._serialized_start=931
-  _globals['_PREVIEWIMPRESSIONRESPONSE']._serialized_end=1076
-  _globals['_CANDIDATE']._serialized_start=1078
-  _globals['_CANDIDATE']._serialized_end=1150
-  _globals['_DESCRIBEFONTREQUEST']._serialized_start=1152
-  _globals['_DESCRIBEFONTREQUEST']._serialized_end=1234
-  _globals['_DESCRIBEFONTRESPONSE']._serialized_start=1236
-  _globals['_DESCRIBEFONTRESPONSE']._serialized_end=1292
-  _globals['_LISTIMPRESSIONSREQUEST']._serialized_start=1294
-  _globals['_LISTIMPRESSIONSREQUEST']._serialized_end=1318
-  _globals['_LISTIMPRESSIONSRESPONSE']._serialized_start=1320
-  _globals['_LISTIMPRESSIONSRESPONSE']._serialized_end=1379
-  _globals['_IMPRESSIONSERVICE']._serialized_start=1382
-  _globals['_IMPRESSIONSERVICE']._serialized_end=1815
+  _globals['_IMPRESSION']._serialized_end=206
+  _globals['_TERM']._serialized_start=208
+  _globals['_TERM']._serialized_end=278
+  _globals['_TAG']._serialized_start=280
+  _globals['_TAG']._serialized_end=331
+  _globals['_UNDERSTANDING']._serialized_start=333
+  _globals['_UNDERSTANDING']._serialized_end=422
+  _globals['_GENERATEIMPRESSIONFONTREQUEST']._serialized_start=425
+  _globals['_GENERATEIMPRESSIONFONTREQUEST']._serialized_end=646
+  _globals['_GENERATEIMPRESSIONFONTRESPONSE']._serialized_start=649
+  _globals['_GENERATEIMPRESSIONFONTRESPONSE']._serialized_end=854
+  _globals['_PREVIEWIMPRESSIONREQUEST']._serialized_start=856
+  _globals['_PREVIEWIMPRESSIONREQUEST']._serialized_end=972
+  _globals['_PREVIEWIMPRESSIONRESPONSE']._serialized_start=975
+  _globals['_PREVIEWIMPRESSIONRESPONSE']._serialized_end=1120
+  _globals['_CANDIDATE']._serialized_start=1122
+  _globals['_CANDIDATE']._serialized_end=1194
+  _globals['_DESCRIBEFONTREQUEST']._serialized_start=1196
+  _globals['_DESCRIBEFONTREQUEST']._serialized_end=1278
+  _globals['_DESCRIBEFONTRESPONSE']._serialized_start=1280
+  _globals['_DESCRIBEFONTRESPONSE']._serialized_end=1336
+  _globals['_LISTIMPRESSIONSREQUEST']._serialized_start=1338
+  _globals['_LISTIMPRESSIONSREQUEST']._serialized_end=1362
+  _globals['_LISTIMPRESSIONSRESPONSE']._serialized_start=1364
+  _globals['_LISTIMPRESSIONSRESPONSE']._serialized_end=1423
+  _globals['_IMPRESSIONSERVICE']._serialized_start=1426
+  _globals['_IMPRESSIONSERVICE']._serialized_end=1879
 # @@protoc_insertion_point(module_scope)

@@ -28,6 +28,7 @@ class Impression(_message.Message):
     WORDS_FIELD_NUMBER: _builtins.int
     TOWARDS_FIELD_NUMBER: _builtins.int
     MIX_FIELD_NUMBER: _builtins.int
+    TOWARDS_SEED_FIELD_NUMBER: _builtins.int
     words: _builtins.str
     """Up to 500 characters and 24 terms, in English, Korean, Chinese or Japanese: "elegant, thin, a
     little playful, not italic, vintage:1.5". If no term is understood, the call is refused.
@@ -36,20 +37,28 @@ class Impression(_message.Message):
     """A second impression, to move towards."""
     mix: _builtins.float
     """How far towards it, from 0 to 1. Default: 0.5; in a preview, a step further in each row."""
+    towards_seed: _builtins.int
+    """The seed for `towards`, so that two candidates can be blended. Default: the request's."""
     def __init__(
         self,
         *,
         words: _builtins.str = ...,
         towards: _builtins.str = ...,
         mix: _builtins.float | None = ...,
+        towards_seed: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_mix", b"_mix", "mix", b"mix"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_mix", b"_mix", "_towards_seed", b"_towards_seed", "mix", b"mix", "towards_seed", b"towards_seed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_mix", b"_mix", "mix", b"mix", "towards", b"towards", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_mix", b"_mix", "_towards_seed", b"_towards_seed", "mix", b"mix", "towards", b"towards", "towards_seed", b"towards_seed", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__mix: _TypeAlias = _typing.Literal["mix"]  # noqa: Y015
     _WhichOneofArgType__mix: _TypeAlias = _typing.Literal["_mix", b"_mix"]  # noqa: Y015
+    _WhichOneofReturnType__towards_seed: _TypeAlias = _typing.Literal["towards_seed"]  # noqa: Y015
+    _WhichOneofArgType__towards_seed: _TypeAlias = _typing.Literal["_towards_seed", b"_towards_seed"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__mix) -> _WhichOneofReturnType__mix | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__towards_seed) -> _WhichOneofReturnType__towards_seed | None: ...
 
 Global___Impression: _TypeAlias = Impression  # noqa: Y015
 
