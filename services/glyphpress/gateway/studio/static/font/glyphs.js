@@ -17,7 +17,7 @@ export function showGlyphs({ style, summary }, choose) {
       ariaLabel: doubtful ? `${char}, in doubt` : char,
       onclick: () => choose(char, drawing.cloneNode(true)),
     };
-    const frame = svg("svg", { viewBox: "-700 -1020 1400 1400" }, drawing);
+    const frame = svg("svg", { viewBox: "-780 -1080 1560 1560" }, drawing);
     return button(properties, frame, el("span", {}, char));
   };
   const typeset = (char) => cell(char, svg("text", {}, char));

@@ -70,9 +70,10 @@ export function typefaceOf(uploads, listed, corrections) {
 
   async function extend(fields, signal, onProgress) {
     const lines = await request(fields, uploads);
-    return receive(stream("GlyphService/ExtendFont", lines, signal), onProgress);
+    const font = await receive(stream("GlyphService/ExtendFont", lines, signal), onProgress);
+    return { ...font, name: fonts[0].file.name.replace(/\.\w+$/, "-Extended") };
   }
 
   const isOneFont = uploads.length === 1 && fonts.length === 1 && !corrections.size && !listed;
-  return { name: "From the Font tab", make, extend: isOneFont ? extend : undefined };
+  return { name: "your references", make, extend: isOneFont ? extend : undefined };
 }

@@ -13,14 +13,13 @@ import "./template.js";
 
 const WORST = 48; // of a built font's glyphs in doubt, so many are offered for redrawing
 const panel = $("#font");
-const uploads = new Set();
+const uploads = new Map(); // each with its field in the list
 const corrections = new Map();
 let style;
 
 const proof = new Proof($(".proof", panel), (font) => {
   style = font.style;
-  const named = [...uploads].find(isFont)?.file.name.match(/^[\p{L}\p{N} -]+/u);
-  builder.suggest(named ? `${named[0].slice(0, 24)} New` : "My Hand", style.charsets);
+  builder.suggest([...uploads.keys()].some(isFont) ? "My Font" : "My Hand", style.charsets);
   proof.suggest(proofText(style.charsets));
   showWork(panel, true);
   $("#editor").style.setProperty("--face", $(".work", panel).style.getPropertyValue("--face"));
@@ -39,7 +38,7 @@ function changed() {
   }
   if (!uploads.size) $("#listed").value = "";
   $("#listed-field").hidden = !uploads.size;
-  const copies = [...uploads].map((upload) => ({ ...upload }));
+  const copies = [...uploads.keys()].map((upload) => ({ ...upload }));
   const typeface = empty ? undefined : typefaceOf(copies, $("#listed").value, new Map(corrections));
   proof.show(typeface);
   builder.offer(typeface);
@@ -52,23 +51,24 @@ function correct(...pairs) {
   list();
 }
 
-/** A picture can be told its character, and a variable font where to be read: "wght=700". */
+/** A picture can be told its character, and a font its axes or face: "wght=700 face=2". */
 function option(upload) {
   const font = isFont(upload);
   const field = el("input", {
     className: font ? "axes" : "character",
-    placeholder: font ? "wght=400" : "Auto",
+    placeholder: font ? "Axes" : "Auto",
     ariaLabel: `${font ? "Axes of" : "Character in"} ${upload.file.name}`,
-    title: font ? "Where to read a variable font" : "The character that it shows",
-    value: upload.character ?? Object.entries(upload.axes ?? {}).map((a) => a.join("=")).join(" "),
+    title: font ? "For a variable font, wght=700; for a collection, face=2" : "The character that it shows",
     autocapitalize: "off",
   });
   field.onchange = () => {
     const typed = field.value.trim();
     const axes = typed.split(/[ ,]+/).filter(Boolean).map((axis) => axis.split("="));
-    if (!font) upload.character = typed;
-    else if (axes.some(([, value]) => !value || isNaN(value))) return complain(field, "Write it as wght=700.");
-    else upload.axes = Object.fromEntries(axes);
+    if (font && axes.some(([, value]) => !value || isNaN(value))) {
+      return complain(field, "Write it as wght=700.");
+    }
+    const { face: faceIndex, ...named } = Object.fromEntries(axes);
+    Object.assign(upload, font ? { faceIndex, axes: named } : { character: typed });
     changed();
   };
   return field;
@@ -88,12 +88,12 @@ function list() {
   const change = (shape) => (!shape ? "left out" : shape.pen ? "drawn here" : "renamed");
   $("#references").replaceChildren(
     ...[...corrections].map(([char, shape]) => row(`${char}, ${change(shape)}`, corrections, char)),
-    ...[...uploads].map((upload) => row(upload.file.name, uploads, upload, option(upload))),
+    ...[...uploads].map(([upload, field]) => row(upload.file.name, uploads, upload, field)),
   );
 }
 
 function add(files) {
-  for (const file of files) uploads.add({ file });
+  for (const upload of files.map((file) => ({ file }))) uploads.set(upload, option(upload));
   changed();
   list();
 }

@@ -7,12 +7,12 @@ import { scriptOf } from "../type/samples.js";
 
 export const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 
-export function nameOf({ impression: { words, towards, mix }, seed }) {
-  return towards ? `Blend, ${Math.round(100 * mix)}%` : `${words}, no. ${seed + 1}`;
+function nameOf({ impression: { words, towards, mix }, seed }) {
+  return towards ? `the blend, ${Math.round(100 * mix)}%` : `${words}, no. ${seed + 1}`;
 }
 
 export const typefaceOf = (candidate) => ({
-  name: `From the Impression tab: ${nameOf(candidate)}`,
+  name: nameOf(candidate),
   make(fields, signal, onProgress) {
     const request = { ...fields, ...candidate };
     return receive(stream("ImpressionService/GenerateImpressionFont", request, signal), onProgress);

@@ -65,7 +65,7 @@ function browse(typed, first) {
 function mark(candidate) {
   const others = marked.filter((one) => !same(one, candidate));
   marked = others.length < marked.length ? others : [...marked.slice(0, 1), candidate];
-  blend();
+  chooseBlend();
   if (marked[1]) $("#blend").scrollIntoView({ block: "nearest" });
 }
 
@@ -92,8 +92,12 @@ function blend() {
   blending.run("Blending", async (signal) => {
     for (const card of due) await card.draw(sample.value.trim(), signal);
   });
-  if (mixed) choose(mixed);
   reflect();
+}
+
+function chooseBlend() {
+  blend();
+  if (marked[1]) choose(between.candidate);
 }
 
 words.maxLength = limits.MAX_IMPRESSION;
@@ -122,7 +126,7 @@ $("#unblend").onclick = () => {
   blend();
   $("#later").focus();
 };
-const blendSoon = debounced(blend, 150);
+const blendSoon = debounced(chooseBlend, 150);
 $("#mix").oninput = () => {
   $("#mix-field output").value = `${$("#mix").value}%`;
   blendSoon();

@@ -9,6 +9,7 @@ const SIZES = [
   ["Portrait", 1080, 1350], ["Square", 1080, 1080], ["Story", 1080, 1920], ["Banner", 1200, 628],
   ["A4, 300 dpi", 2480, 3508], ["As the photo", 0, 0],
 ];
+const PLACES = { font: "Font tab", impression: "Impression tab", file: "File" };
 const sizes = new Map(); // by their tick boxes
 const files = {};
 let lines = 0;
@@ -66,10 +67,10 @@ function addLine() {
 }
 
 function listFonts(chosen = $("#poster-font").value) {
-  const options = [["", { name: "Built-in" }], ...shelf.typefaces].map(
-    ([place, { name }]) => new Option(name, place, false, place === chosen),
+  const options = [...shelf.typefaces].map(
+    ([place, { name }]) => new Option(`${PLACES[place]}: ${name}`, place, false, place === chosen),
   );
-  $("#poster-font").replaceChildren(...options);
+  $("#poster-font").replaceChildren(new Option("Built-in", ""), ...options);
   changed();
 }
 

@@ -11,8 +11,9 @@ const CHANGES = {
 
 export function showFindings({ layout, findings, warnings }) {
   const item = (className, words) => el("li", { className }, sentence(inWords(words, layout)));
+  const surest = findings.filter((one) => one === findings.find((f) => f.element === one.element));
   const items = [
-    ...findings.map(({ element, reason }) => item("finding", `elements[${element}]: ${reason}`)),
+    ...surest.map(({ element, reason }) => item("finding", reason.replace(/^it/, `elements[${element}]`))),
     ...warnings.map(({ message }) => item("warning", message)),
   ];
   if (!items.length) items.push(item("sound", "nothing looks wrong"));
@@ -27,7 +28,7 @@ export function describeRepair({ layout, changes }) {
   const told = changes.map(({ element, attribute, before, after }) => {
     const how = CHANGES[attribute][Number(after > before)];
     const by = Math.round(Math.abs(after - before));
-    return sentence(`${nameOf(layout.elements[element])} was ${how} by ${by} px`);
+    return sentence(`${nameOf(layout.elements[element])} was ${how} by ${by}\u00a0px`);
   });
   return told.join(" ") || "No better box was found. Locked boxes are never changed.";
 }

@@ -27,8 +27,8 @@ export class Press {
 
   async #upload(signal) {
     const { photo, logo, typeface, elements } = this.#brief;
-    const characters = `${elements.map(({ text }) => text ?? "").join("")}x`;
-    const font = (await typeface?.make({ repertoire: { characters } }, signal))?.file;
+    const characters = elements.map(({ text }) => text ?? "").join("");
+    const font = characters && (await typeface?.make({ repertoire: { characters } }, signal))?.file;
     const files = Object.entries({ photo, logo, font }).filter(([, file]) => file);
     checkSize(files.map(([, file]) => file));
     return Promise.all(

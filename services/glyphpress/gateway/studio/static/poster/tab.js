@@ -33,6 +33,7 @@ function show() {
   };
   refill($("#layouts"), board.drafts.flatMap(thumbnail));
   $("#canvas").style.setProperty("--shape", draft.layout.width / draft.layout.height);
+  $(".table", panel).classList.toggle("wide", draft.layout.width > 1.2 * draft.layout.height);
   $("#canvas img").src = draft.url;
   $("#undo").ariaDisabled = !draft.history.length;
   showBoxes(draft.layout, draft.findings.map(({ element }) => element));
@@ -65,7 +66,10 @@ function takeBrief() {
   const differs = (name) => JSON.stringify(old[name]) !== JSON.stringify(now[name]);
   const replaced = (name) => old[name] !== now[name];
   const reworded = differs("elements") || replaced("typeface") || replaced("logo");
-  if (reworded || differs("colors") || replaced("photo")) press = new Press(now);
+  if (reworded || differs("colors") || replaced("photo")) {
+    exporting.cancel();
+    press = new Press(now);
+  }
   const kept = replaced("photo") ? [] : boards.filter(({ size }) => now.sizes.includes(size));
   for (const one of boards) if (!kept.includes(one)) one.discard();
   boards = now.sizes.map((size) => kept.find((one) => one.size === size) ?? new Board(size));

@@ -26,7 +26,7 @@ export class Builder {
   #typeface;
   #onBuilt;
   #edited = new Set();
-  #running;
+  #running = false;
 
   /** `place` is where the typeface is on the shelf. */
   constructor(root, place, onBuilt) {
@@ -47,17 +47,17 @@ export class Builder {
       event.preventDefault();
       this.#build();
     };
-    form.elements.cancel.onclick = () => this.#cancel("Cancelled.");
+    form.elements.cancel.onclick = () => this.#withdraw();
     form.elements.poster.onclick = () => shelf.use(place);
   }
 
   /** A typeface with `extend` can also be added to as it is. */
   offer(typeface) {
     this.#typeface = typeface;
-    this.#cancel(this.#running ? "Cancelled, since the typeface has changed." : "");
+    $(".heading p", this.#form.parentElement).textContent = typeface ? `from ${typeface.name}` : "";
     $(".extend", this.#form).hidden = !typeface?.extend;
     if (!typeface?.extend) this.#form.elements.extend.checked = false;
-    this.#withdraw($(".outcome", this.#form).textContent);
+    this.#withdraw();
   }
 
   /** Options for those that the user has not set. */
@@ -68,19 +68,15 @@ export class Builder {
     for (const tick of fields.charsets) tick.checked = names.includes(tick.value);
   }
 
-  #cancel(words) {
+  /** Stop a build, or take back its download, since it would no longer match the page. */
+  #withdraw() {
     this.#job.cancel();
-    $(".outcome", this.#form).textContent = words;
-  }
-
-  /** Take back a download that no longer matches the page. */
-  #withdraw(words = "") {
     const link = $("a", this.#form);
     URL.revokeObjectURL(link.href);
-    link.hidden = true;
     this.#form.elements.family.disabled = this.#form.elements.extend.checked;
-    this.#form.elements.build.hidden = Boolean(this.#running);
-    $(".outcome", this.#form).textContent = words;
+    $(".outcome", this.#form).textContent = this.#running ? "Cancelled." : "";
+    this.#running = false;
+    this.#turnTo(this.#form.elements.build);
   }
 
   /** Show one of the Build button, the progress and the link, and pass the focus on to it. */
@@ -95,36 +91,37 @@ export class Builder {
     const form = this.#form;
     const { family, format, characters, extend, charsets: ticks, build } = form.elements;
     const names = new FormData(form).getAll("charsets");
+    if (this.#running) return;
     if (!names.length && !characters.value) return complain(ticks[0], "Choose at least one set.");
     const request = {
       repertoire: { charsets: names, characters: characters.value },
       format: `FONT_FORMAT_${format.value.toUpperCase()}`,
     };
     const extended = extend.checked;
-    const name = `${family.value.trim()}.${format.value.replace("ufo", "ufoz")}`;
     const report = ({ stage, done, total }) => {
       $(".running span", form).textContent = total
         ? `${STAGES[stage] ?? stage} ${counted(done)} of ${counted(total)}`
         : "Starting";
       Object.assign($("progress", form), { max: total || 1, value: done });
     };
+    this.#withdraw();
     this.#job.run("Building the font", async (signal) => {
       let next = build;
-      this.#running = signal;
-      this.#withdraw();
+      this.#running = true;
       report({ done: 0 });
       this.#turnTo($(".running", form));
       try {
         const font = await (extended
           ? this.#typeface.extend(request, signal, report)
           : this.#typeface.make({ ...request, familyName: family.value }, signal, report));
+        const name = `${font.name ?? family.value.trim()}.${format.value.replace("ufo", "ufoz")}`;
         const href = URL.createObjectURL(font.file);
         next = Object.assign($("a", form), { href, download: name, text: `Download ${name}` });
         $(".outcome", form).textContent = outcome(font.summary, extended);
         this.#onBuilt?.(font);
       } finally {
-        if (this.#running === signal) {
-          this.#running = undefined;
+        if (!signal.aborted) {
+          this.#running = false;
           this.#turnTo(next);
         }
       }

@@ -5,7 +5,7 @@ import { Job } from "../common/job.js";
 import { ascii, limits } from "../common/specs.js";
 import { wear } from "./fonts.js";
 
-const SIZES = [36, 24, 18, 14, 11];
+const SIZES = [32, 24, 18, 14, 11];
 
 export class Proof {
   #job = new Job();
@@ -30,7 +30,7 @@ export class Proof {
       soon();
     };
     const size = $("input", root);
-    if (matchMedia("(width < 50rem)").matches) size.value = 40;
+    if (matchMedia("(width < 50rem)").matches) size.value = 36;
     size.oninput = () => {
       root.style.setProperty("--size", `${size.value}px`);
       $("output", root).value = size.value;

@@ -13,7 +13,7 @@ const SCRIPTS = [
     text: "Το πρωί ο άνεμος ξυπνά τη θάλασσα", first: "ΗΟΩΣαβγξ" },
 ];
 const LATIN = {
-  sets: ["latin"], word: "Hamburg Quiz", text: "Five jugs of black ink, mixed by the quay",
+  sets: ["latin"], word: "Hamburg Quiz", text: "Five jugs of black ink by the quay",
   first: "HOAgenas",
 };
 
