@@ -23,7 +23,7 @@ from support import ROOT, free_port
 from glyphpress import __version__, key_files
 from glyphpress.cli import glyphpress
 from glyphpress.gateway.keys import Keys
-from glyphpress.runtime import exposure
+from glyphpress.runtime import exposure, server
 from glyphpress.runtime.settings import Settings
 
 OLD, NEW, FAISS = (f"registry.test:5000/glyphpress:{tag}" for tag in ("1", "2", "1-faiss"))
@@ -178,6 +178,21 @@ def test_the_code_reads_the_commands_and_settings(release, part, tmp_path):
     assert {port["containerPort"] for port in spec["ports"]} == listening
     for kind, service in (("startup", "liveness"), ("liveness", "liveness"), ("readiness", "")):
         assert spec[f"{kind}Probe"]["grpc"] == {"port": settings.health_port, "service": service}
+
+
+def test_a_stopping_pod_has_time_to_drain_and_outlives_its_callers(default):
+    def stop_seconds(pod):
+        pause = container(pod).get("lifecycle", {}).get("preStop", {"sleep": {"seconds": 0}})
+        return pause["sleep"]["seconds"] + server._DRAIN_SECONDS
+
+    def kept_seconds(part):
+        return default.one("Deployment", part)["spec"]["minReadySeconds"]
+
+    for part in SERVERS:
+        pod = default.one("Pod", part)
+        assert pod["spec"]["terminationGracePeriodSeconds"] > stop_seconds(pod)
+        for callee in {"gateway": SERVERS[1:]}.get(part, ["triton"]):
+            assert kept_seconds(callee) > kept_seconds(part) + stop_seconds(pod)
 
 
 def test_the_schema_offers_only_settings_that_exist():
