@@ -13,7 +13,10 @@ from glyphpress.gateway.studio.guard import add_headers, guarded
 def application(
     gateway: str, services: Iterable[ServiceDescriptor], host_names: Sequence[str]
 ) -> web.Application:
-    """`gateway` is a plaintext gRPC target. Routes that are added later are not guarded."""
+    """`gateway` is a plaintext gRPC target. Routes that are added later are not guarded.
+
+    Run it with `handler_cancellation`, so that a closed request cancels its call at once.
+    """
     app, bridge = web.Application(), Bridge(gateway)
     app.cleanup_ctx.append(bridge.connected)
     app.on_response_prepare.append(add_headers)

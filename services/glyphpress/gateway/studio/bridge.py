@@ -2,13 +2,18 @@
 
 Each line of the request is a message in protobuf JSON, and is sent on as it arrives. Each line of
 the reply is `{"message": ...}`, and the last is `{"status": CODE, "details": WORDS}`.
+
+The calls use gRPC's blocking API, on a thread each. With `grpc.aio`, an upload that is refused
+midway often ends as INTERNAL, and the page would not know to ask for a key.
 """
 
 import asyncio
 import contextlib
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from queue import SimpleQueue
 from typing import Any
 
 import grpc
@@ -28,14 +33,16 @@ LINES = "application/x-ndjson"
 MAX_LINE_BYTES = 4 * limits.MAX_MESSAGE_BYTES
 MAX_BODY_BYTES = limits.MAX_UPLOAD_BYTES * 3 // 2
 _LINE_SECONDS = 120  # for a line to arrive
-_WATCH_SECONDS = 0.2
 
 
 async def _messages(request: web.Request, kind: type[Message]) -> AsyncIterator[Message]:
+    """At least one, as a server waits without end for a call's only message."""
     size = 0
     try:
-        while line := await asyncio.wait_for(
-            request.content.readuntil(max_size=MAX_LINE_BYTES), _LINE_SECONDS
+        while request.body_exists and (
+            line := await asyncio.wait_for(
+                request.content.readuntil(max_size=MAX_LINE_BYTES), _LINE_SECONDS
+            )
         ):
             if (size := size + len(line)) > MAX_BODY_BYTES:
                 raise InvalidInputError("request", f"the limit is {MAX_BODY_BYTES:,} bytes")
@@ -46,6 +53,8 @@ async def _messages(request: web.Request, kind: type[Message]) -> AsyncIterator[
         raise InvalidInputError("request", "it stopped arriving") from None
     except (json_format.ParseError, UnicodeError) as error:
         raise InvalidInputError("request", str(error)[:200]) from None
+    if not size:
+        raise InvalidInputError("request", "it is empty")
 
 
 def _line(**fields: object) -> bytes:
@@ -57,63 +66,62 @@ def _reply_line(reply: Message) -> bytes:
     return _line(message=fields)
 
 
-async def _cancel_when_closed(request: web.Request, call: grpc.aio.Call) -> None:
-    """aiohttp tells a handler nothing of a closed connection until it reads or writes."""
-    while request.transport and not request.transport.is_closing():
-        await asyncio.sleep(_WATCH_SECONDS)
-    call.cancel()
-
-
 class Bridge:
     def __init__(self, gateway: str) -> None:
         self._gateway = gateway
 
     async def connected(self, _: web.Application) -> AsyncIterator[None]:
-        async with grpc.aio.insecure_channel(self._gateway) as self._channel:
+        with grpc.insecure_channel(self._gateway) as self._channel:
             yield
 
     def handler(self, method: MethodDescriptor) -> Handler:
         return partial(self._handle, method)
 
-    def _open(self, method: MethodDescriptor, authorization: str) -> Any:
-        """On the wire, every kind of call is two streams."""
+    def _open(self, method: MethodDescriptor, parts: SimpleQueue[Message | None], key: str) -> Any:
+        """On the wire, every kind of call is two streams. None ends the parts."""
         start: Any = self._channel.stream_stream(
             f"/{method.containing_service.full_name}/{method.name}",
             GetMessageClass(method.input_type).SerializeToString,
             GetMessageClass(method.output_type).FromString,
         )
-        usable = authorization and authorization.isascii() and authorization.isprintable()
-        return start(metadata=[("authorization", authorization)] if usable else [])
+        usable = key and key.isascii() and key.isprintable()
+        call = start(iter(parts.get, None), metadata=[("authorization", key)] if usable else [])
+        call.add_done_callback(lambda _: parts.put(None))
+        return call
+
+    async def _lines(
+        self, method: MethodDescriptor, request: web.Request
+    ) -> AsyncGenerator[bytes, None]:
+        messages = _messages(request, GetMessageClass(method.input_type))
+        (parts := SimpleQueue[Message | None]()).put(await anext(messages))
+        call = self._open(method, parts, request.headers.get("Authorization", ""))
+        thread, lines = ThreadPoolExecutor(1), map(_reply_line, call)
+        try:
+            async for message in messages:
+                if call.done():
+                    break
+                parts.put(message)
+            parts.put(None)
+            while line := await asyncio.wrap_future(thread.submit(next, lines, b"")):
+                yield line
+        finally:
+            call.cancel()
+            thread.shutdown(wait=False)
 
     async def _handle(self, method: MethodDescriptor, request: web.Request) -> web.StreamResponse:
         if request.content_type != LINES or "Content-Encoding" in request.headers:
             raise web.HTTPUnsupportedMediaType(text=f"Send {LINES}, uncompressed.")
         response = web.StreamResponse(headers={"Content-Type": LINES, "X-Accel-Buffering": "no"})
-        call = self._open(method, request.headers.get("Authorization", ""))
-        watch = asyncio.create_task(_cancel_when_closed(request, call))
-        try:
-            with contextlib.suppress(ConnectionError):
-                await response.prepare(request)
-                status, details = await self._relay(method, request, call, response)
-                await response.write_eof(_line(status=status, details=details))
-        finally:
-            watch.cancel()
-            call.cancel()
+        with contextlib.suppress(ConnectionError):
+            await response.prepare(request)
+            try:
+                async with contextlib.aclosing(self._lines(method, request)) as lines:
+                    async for line in lines:
+                        await response.write(line)
+                end = _line(status="OK", details="")
+            except InvalidInputError as error:
+                end = _line(status=error.status, details=str(error))
+            except grpc.RpcError as error:
+                end = _line(status=error.code().name, details=error.details() or "")
+            await response.write_eof(end)
         return response
-
-    async def _relay(
-        self, method: MethodDescriptor, request: web.Request, call: Any, to: web.StreamResponse
-    ) -> tuple[str, str]:
-        try:
-            # The gateway may refuse a call before it has all been sent; reading tells why.
-            with contextlib.suppress(asyncio.InvalidStateError, grpc.aio.AioRpcError):
-                async for message in _messages(request, GetMessageClass(method.input_type)):
-                    await call.write(message)
-                await call.done_writing()
-            while (reply := await call.read()) is not grpc.aio.EOF:
-                await to.write(await asyncio.to_thread(_reply_line, reply))
-        except InvalidInputError as error:
-            return error.status, str(error)
-        except grpc.aio.AioRpcError as error:
-            return error.code().name, error.details() or ""
-        return "OK", ""
