@@ -61,7 +61,7 @@ class Visit:
         return self.page.get_by_label(label).filter(visible=True).first
 
     def settle(self):
-        expect(self.page.locator("main")).not_to_have_attribute("aria-busy", "true")
+        self.page.locator("main[aria-busy=true]").wait_for(state="detached")
 
     def downloaded(self, control):
         with self.page.expect_download() as download:
@@ -100,6 +100,7 @@ def visit(browser, url):
         def open_page(tab="font", at=url, **options):
             options = {"viewport": {"width": 1400, "height": 1000}} | options
             page = stack.enter_context(browser.new_context(**options)).new_page()
+            page.emulate_media(reduced_motion="reduce")  # or the busy bar takes a core
             page.set_default_timeout(PATIENCE)
             own = (f"{at}/", f"blob:{at}/")
             page.on("pageerror", faults.append)

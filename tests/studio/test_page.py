@@ -1,6 +1,7 @@
 import base64
 import io
 import re
+import shutil
 import zipfile
 
 import numpy as np
@@ -39,7 +40,7 @@ def give(page, files, zone="reference"):
 
 def read(page):
     """The width of each glyph under "What was read", once all is drawn."""
-    expect(page.locator("#font .work:not(.stale)")).to_be_visible()
+    page.locator("#font .work:not(.stale)").wait_for()
     page.settle()
     cells = "all => all.map(one => [one.ariaLabel, one.querySelector('path').getBBox().width])"
     return dict(page.locator("#read button").evaluate_all(cells))
@@ -67,19 +68,16 @@ def layout_of(page):
     return read_layout(page.downloaded(page.button("Download this size"))[1])
 
 
-def test_dropped_pictures_are_typed_with_corrected_and_built(visit):
+def test_a_dropped_folder_is_typed_with_corrected_and_built(visit, tmp_path):
     page = visit()
     page.evaluate(DOUBT_K)
-    page.locator("#font .stage").evaluate(
-        """(stage, files) => {
-          const dataTransfer = new DataTransfer();
-          for (const [name, data] of files) {
-            dataTransfer.items.add(new File([Uint8Array.fromBase64(data)], name));
-          }
-          stage.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
-        }""",
-        [(path.name, base64.b64encode(path.read_bytes()).decode()) for path in LETTERS],
-    )
+    for path in LETTERS:
+        shutil.copy(path, tmp_path)
+    (tmp_path / ".DS_Store").write_bytes(b"not a glyph")
+    folder = {"items": [], "files": [str(tmp_path)], "dragOperationsMask": 1}
+    devtools = page.context.new_cdp_session(page.page)
+    for step in ("dragEnter", "dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", {"type": step, "x": 800, "y": 600, "data": folder})
     assert list(read(page)) == ["R", "a", "g"]
 
     page.field("Proof text").fill(f"kerf 봄 😀 {MARKUP}")
@@ -97,6 +95,8 @@ def test_dropped_pictures_are_typed_with_corrected_and_built(visit):
     assert list(read(page)) == ["R", "a", "g", "k"]
     expect(page.locator("#doubtful")).to_be_hidden()
 
+    expect(page.field("Common Hangul")).to_be_checked()  # since some was typed
+    choose_sets(page, "latin")
     page.field("Family name").fill("Test Hand")
     page.field("Format").select_option("otf")
     name, path = page.built()
@@ -147,7 +147,7 @@ def test_a_font_is_read_in_chunks_extended_and_corrected(visit):
     give(page, file("Serif.ttf", saved(small_font("HOAgenas ")) + bytes(5 << 20)))
     regular = read(page)
     assert set(regular) == set("HOAgenas")
-    page.field("Axes of Serif.ttf").fill("wght=900")
+    page.field("Axes of Serif.ttf").fill("wght=900 face=0")
     page.keyboard.press("Enter")
     assert read(page)["H"] > regular["H"]
 
@@ -170,7 +170,7 @@ def test_candidates_are_browsed_blended_and_downloaded_as_the_api_makes_them(vis
     page.field("How should it look?").fill("very bold")
     page.button("slab").click()
     page.button("Show candidates").click()
-    expect(page.locator("#cards .card:not(.stale, .blank)")).to_have_count(6)
+    page.settle()
     expect(page.locator("#understood dd")).to_have_text(["very bold", "slab"])
     faces = "all => new Set(all.map(one => getComputedStyle(one).fontFamily)).size"
     assert page.locator("#cards .large").evaluate_all(faces) == 6
@@ -178,6 +178,7 @@ def test_candidates_are_browsed_blended_and_downloaded_as_the_api_makes_them(vis
     page.button("Blend very bold, slab, no. 2").click()
     page.field("How should it look?").fill("thin")
     page.button("Show candidates").click()
+    expect(page.button("thin, no. 1")).to_be_visible()
     page.button("More").click()
     page.button("Blend thin, no. 8").click()
     page.field("Mix").fill("25")
@@ -206,6 +207,9 @@ def test_a_poster_is_picked_dragged_locked_repaired_and_exported(visit):
 
     headline, second = page.locator("#boxes button").all()
     headline.click()
+    headline.locator("i").drag_to(headline)  # its corner to its middle
+    assert layout_of(page).elements[0].box.width < 0.6 * picked.elements[0].box.width
+    page.button("Undo").click()
     page.field("Locked").check()
     headline.drag_to(second)
     second.drag_to(headline)
@@ -344,6 +348,8 @@ def test_errors_are_told_in_words_and_clear_when_mended(visit):
     expect(problem).to_contain_text("The photo: ")
     give(page, FLASK, "photo")
     expect(problem).to_contain_text("“Hi 😀”: no font has 😀")
+    give(page, file("notes.ttf", b"not a font"), "font")
+    expect(problem).to_contain_text("The font: ")
     page.button("Dismiss").click()
 
     page.get_by_role("tab", name="Impression").click()

@@ -29,7 +29,10 @@ export function showWork(panel, working) {
 }
 
 export const ARROWS = {
-  ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1],
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  ArrowUp: [0, -1],
+  ArrowDown: [0, 1],
 };
 
 /** Make a group of buttons one stop for Tab, with arrow keys inside it. */

@@ -15,10 +15,12 @@ async function filesIn(entry) {
 }
 
 async function dropped({ items }) {
-  const files = [...items].filter((item) => item.kind === "file").map((item) => {
-    const entry = item.webkitGetAsEntry();
-    return entry?.isDirectory ? filesIn(entry) : item.getAsFile();
-  });
+  const files = [...items]
+    .filter((item) => item.kind === "file")
+    .map((item) => {
+      const entry = item.webkitGetAsEntry();
+      return entry?.isDirectory ? filesIn(entry) : item.getAsFile();
+    });
   return (await Promise.all(files)).flat();
 }
 

@@ -11,8 +11,10 @@ function announce() {
 
 /** The service starts a refusal with the field at fault, which means nothing on the page. */
 export function sentence(words) {
-  const cause = words.replace(/^[a-z_]+(\[\d+\])?(\.[a-z_]+(\[\d+\])?)*: /, (field) =>
-    ({ "photo: ": "The photo: ", "logo: ": "The logo: ", "font: ": "The font: " })[field] ?? "",
+  const cause = words.replace(
+    /^[a-z_]+(\[\d+\])?(\.[a-z_]+(\[\d+\])?)*: /,
+    (field) =>
+      ({ "photo: ": "The photo: ", "logo: ": "The logo: ", "font: ": "The font: " })[field] ?? "",
   );
   const namesFile = /^[^:]*\.\w+: /.test(cause);
   return (namesFile ? cause : cause[0].toUpperCase() + cause.slice(1)).replace(/\.?$/, ".");

@@ -21,8 +21,9 @@ export function showGlyphs({ style, summary }, choose) {
     return button(properties, frame, el("span", {}, char));
   };
   const typeset = (char) => cell(char, svg("text", {}, char));
-  const generated = Object.keys(summary.confidences)
-    .filter((char) => char.trim() && !summary.given.includes(char));
+  const generated = Object.keys(summary.confidences).filter(
+    (char) => char.trim() && !summary.given.includes(char),
+  );
   const grids = {
     doubtful: [...summary.doubtful].map(typeset),
     read: style.given

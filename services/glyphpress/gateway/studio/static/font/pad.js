@@ -9,7 +9,9 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 /** A curve through the middles of a stroke's steps, which takes the jitter out of it. */
 function smooth(points) {
   const middle = ([x, y], [nextX, nextY]) => `${(x + nextX) / 2},${(y + nextY) / 2}`;
-  const curves = points.slice(0, -1).map((point, at) => `Q${point} ${middle(point, points[at + 1])}`);
+  const curves = points
+    .slice(0, -1)
+    .map((point, at) => `Q${point} ${middle(point, points[at + 1])}`);
   return `M${points[0]}${curves.join("")}L${points.at(-1)}`;
 }
 
@@ -74,14 +76,18 @@ export class Pad {
     const guides = SQUARE.test(character)
       ? [svg("path", { d: "M-460,-840h920v920h-920zM0,-840v920M-460,-380h920" })]
       : [
-        guide("Capitals", heights.capUnits), guide("x-height", heights.xUnits),
-        guide("Baseline", 0), guide("Descender", heights.descenderUnits),
-      ];
+          guide("Capitals", heights.capUnits),
+          guide("x-height", heights.xUnits),
+          guide("Baseline", 0),
+          guide("Descender", heights.descenderUnits),
+        ];
     $(".guides", this.#root).replaceChildren(...guides.flat());
   }
 
   #follow({ clientX, clientY }) {
-    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(this.#root.getScreenCTM().inverse());
+    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(
+      this.#root.getScreenCTM().inverse(),
+    );
     this.#move(x, y);
   }
 

@@ -6,6 +6,7 @@ import { receive } from "../type/fonts.js";
 import { picture, shapeOf } from "./shapes.js";
 
 export const isFont = ({ file }) => /\.(tt[fc]|ot[fc]|woff2?)$/i.test(file.name);
+const isFromPicture = (glyph) => !("advanceUnits" in glyph);
 
 /** Each upload is `{ file }` and any other fields of a `Reference`. */
 async function request(first, uploads) {
@@ -32,13 +33,14 @@ async function corrected(given, fonts, corrections, repertoire, signal) {
   const kept = given.filter(({ character }) => !corrections.has(character));
   const shapes = [
     ...[...corrections].filter(([, shape]) => shape),
-    ...kept.filter((glyph) => !("advanceUnits" in glyph)).map((g) => [g.character, shapeOf(g)]),
+    ...kept.filter(isFromPicture).map((g) => [g.character, shapeOf(g)]),
   ];
   const characters = [...shapes.map(([char]) => char), ...kept.map((g) => g.character)].join("");
   if (!characters) throw new CallError("INVALID_ARGUMENT", "Every glyph has been left out");
   const pictures = await Promise.all(
     shapes.map(async ([character, shape]) => ({
-      character, file: new File([await picture(shape)], `${character}.png`),
+      character,
+      file: new File([await picture(shape)], `${character}.png`),
     })),
   );
   return read([...pictures, ...fonts], characters, repertoire, signal);
@@ -57,14 +59,18 @@ export function typefaceOf(uploads, listed, corrections) {
     const key = fonts.length ? JSON.stringify(repertoire) : "";
     if (styles.has(key)) return styles.get(key);
     let style = uploads.length ? await read(uploads, listed, repertoire, signal) : { given: [] };
-    if (corrections.size) style = await corrected(style.given, fonts, corrections, repertoire, signal);
+    if (corrections.size)
+      style = await corrected(style.given, fonts, corrections, repertoire, signal);
     styles.clear();
     return styles.set(key, style).get(key);
   }
 
   async function make(fields, signal, onProgress) {
     const style = await styleFor(fields.repertoire, signal);
-    const events = stream("GlyphService/GenerateFont", { ...fields, style }, signal);
+    const written = style.given.filter(isFromPicture).map(({ character }) => character);
+    const characters = fields.repertoire.characters + written.join(""); // whatever the sets
+    const whole = { ...fields, style, repertoire: { ...fields.repertoire, characters } };
+    const events = stream("GlyphService/GenerateFont", whole, signal);
     return { ...(await receive(events, onProgress)), style };
   }
 

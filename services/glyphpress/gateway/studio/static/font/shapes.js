@@ -52,7 +52,12 @@ export function picture({ path, pen }) {
   context.fillStyle = "white";
   context.fillRect(0, 0, canvas.width, canvas.height);
   context.setTransform(scale, 0, 0, scale, FRAME.pixels, FRAME.top * scale);
-  Object.assign(context, { fillStyle: "black", lineWidth: pen, lineCap: "round", lineJoin: "round" });
+  Object.assign(context, {
+    fillStyle: "black",
+    lineWidth: pen,
+    lineCap: "round",
+    lineJoin: "round",
+  });
   context[pen ? "stroke" : "fill"](new Path2D(path));
   return canvas.convertToBlob();
 }

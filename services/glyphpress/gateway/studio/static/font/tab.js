@@ -4,7 +4,7 @@ import { $, complain, el, remover, showWork } from "../common/dom.js";
 import { takeFiles } from "../common/files.js";
 import { Builder } from "../type/builder.js";
 import { Proof } from "../type/proof.js";
-import { proofText } from "../type/samples.js";
+import { proofText, scriptOf } from "../type/samples.js";
 import { shelf } from "../type/shelf.js";
 import { drawNew, edit } from "./editor.js";
 import { showGlyphs } from "./glyphs.js";
@@ -19,7 +19,10 @@ let style;
 
 const proof = new Proof($(".proof", panel), (font) => {
   style = font.style;
-  builder.suggest([...uploads.keys()].some(isFont) ? "My Font" : "My Hand", style.charsets);
+  const typed = scriptOf(Object.keys(font.summary.confidences).join("")).sets;
+  const known = typed.some((name) => style.charsets.includes(name));
+  const sets = known ? style.charsets : [...style.charsets, typed[0]];
+  builder.suggest([...uploads.keys()].some(isFont) ? "My Font" : "My Hand", sets);
   proof.suggest(proofText(style.charsets));
   showWork(panel, true);
   $("#editor").style.setProperty("--face", $(".work", panel).style.getPropertyValue("--face"));
@@ -58,13 +61,18 @@ function option(upload) {
     className: font ? "axes" : "character",
     placeholder: font ? "Axes" : "Auto",
     ariaLabel: `${font ? "Axes of" : "Character in"} ${upload.file.name}`,
-    title: font ? "For a variable font, wght=700; for a collection, face=2" : "The character that it shows",
+    title: font
+      ? "For a variable font, wght=700; for a collection, face=2"
+      : "The character that it shows",
     autocapitalize: "off",
   });
   field.onchange = () => {
     const typed = field.value.trim();
-    const axes = typed.split(/[ ,]+/).filter(Boolean).map((axis) => axis.split("="));
-    if (font && axes.some(([, value]) => !value || isNaN(value))) {
+    const axes = typed
+      .split(/[ ,]+/)
+      .filter(Boolean)
+      .map((axis) => axis.split("="));
+    if (font && axes.some(([, value]) => !value || !Number.isFinite(Number(value)))) {
       return complain(field, "Write it as wght=700.");
     }
     const { face: faceIndex, ...named } = Object.fromEntries(axes);

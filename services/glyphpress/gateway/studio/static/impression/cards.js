@@ -5,6 +5,8 @@ import { button, el } from "../common/dom.js";
 import { receive, wear } from "../type/fonts.js";
 import { scriptOf } from "../type/samples.js";
 
+const ruler = document.createElement("canvas").getContext("2d");
+
 export const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 
 function nameOf({ impression: { words, towards, mix }, seed }) {
@@ -32,7 +34,7 @@ export class Card {
     this.#face = button({ onclick: () => onChoose(this.candidate) }, this.#large, this.#small);
     this.#mark = button({ hidden: !onMark, onclick: () => onMark(this.candidate) }, "Blend");
     const foot = el("div", {}, this.#label, this.#mark);
-    this.element = el("div", { className: "card blank" }, this.#face, foot);
+    this.element = el("div", { className: "card" }, this.#face, foot);
   }
 
   /** Take a candidate, which is yet to be drawn. */
@@ -43,15 +45,24 @@ export class Card {
     this.#mark.ariaLabel = `Blend ${nameOf(candidate)}`;
   }
 
-  /** Gives how its words were understood. */
-  async draw(sample, signal) {
-    const { word, text } = scriptOf(sample || this.candidate.impression.words);
+  /** Gives how its words were understood. If they were not, the card stays as it was. */
+  async draw(sample, signal, candidate = this.candidate) {
+    const { word, text } = scriptOf(sample || candidate.impression.words);
     const repertoire = { characters: (sample || word) + text };
-    const font = await typefaceOf(this.candidate).make({ repertoire }, signal);
+    const font = await typefaceOf(candidate).make({ repertoire }, signal);
     await wear(this.element, font.file, signal);
-    [this.#large.textContent, this.#small.textContent] = [sample || word, text];
-    this.element.classList.remove("stale", "blank");
+    this.hold(candidate);
+    this.#set(this.#large, sample || word);
+    this.#set(this.#small, text);
+    this.element.classList.remove("stale");
     return font.understanding;
+  }
+
+  /** `--ems` is the line's length, by which a long one is made to fit. */
+  #set(line, text) {
+    ruler.font = `100px ${this.element.style.getPropertyValue("--face")}`;
+    line.style.setProperty("--ems", ruler.measureText(text).width / 100);
+    line.textContent = text;
   }
 
   reflect(chosen, marked) {

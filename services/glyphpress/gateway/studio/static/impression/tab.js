@@ -35,7 +35,10 @@ function choose(candidate) {
   const family = candidate.impression.words.match(/[\p{L}\p{N}]+/gu) ?? ["Impression"];
   builder.offer(typeface);
   builder.suggest(
-    family.slice(0, 2).map((word) => word[0].toUpperCase() + word.slice(1)).join(" "),
+    family
+      .slice(0, 2)
+      .map((word) => word[0].toUpperCase() + word.slice(1))
+      .join(" "),
     ["latin", sets[0]],
   );
   proof.suggest(text);
@@ -46,12 +49,13 @@ function choose(candidate) {
 
 function browse(typed, first) {
   browsing.run("Drawing candidates", async (signal) => {
-    shown = { typed, first };
-    cards.forEach((card, at) => card.hold({ impression: { words: typed }, seed: first + at }));
-    $("#earlier").disabled = !first;
-    reflect();
+    const candidate = (at) => ({ impression: { words: typed }, seed: first + at });
     const [leader, ...waiting] = cards;
-    showUnderstanding(await leader.draw(sample.value.trim(), signal));
+    showUnderstanding(await leader.draw(sample.value.trim(), signal, candidate(0)));
+    for (const [at, card] of waiting.entries()) card.hold(candidate(at + 1));
+    shown = { typed, first };
+    $("#earlier").ariaDisabled = !first;
+    reflect();
     showWork(panel, true);
     if (!marked.length && chosen?.impression.words !== typed) choose(leader.candidate);
     const drawRest = async () => {
@@ -84,7 +88,11 @@ function blend() {
   $("#blend-hint").hidden = Boolean(other);
   $("#mix-field").hidden = !other;
   const due = [];
-  for (const [card, candidate] of [[between, mixed], [from, one], [to, other]]) {
+  for (const [card, candidate] of [
+    [between, mixed],
+    [from, one],
+    [to, other],
+  ]) {
     card.element.hidden = !candidate;
     if (candidate && !same(card.candidate, candidate)) card.hold(candidate);
     if (candidate && card.element.matches(".stale")) due.push(card);
@@ -119,7 +127,7 @@ for (const idea of $$("#ideas button")) {
     form.requestSubmit();
   };
 }
-$("#earlier").onclick = () => browse(shown.typed, shown.first - PAGE);
+$("#earlier").onclick = () => browse(shown.typed, Math.max(shown.first - PAGE, 0));
 $("#later").onclick = () => browse(shown.typed, shown.first + PAGE);
 $("#unblend").onclick = () => {
   marked = [];

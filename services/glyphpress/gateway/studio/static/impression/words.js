@@ -16,7 +16,10 @@ $("#known").ontoggle = () => {
   if (!$("#known").open || chips.children.length) return;
   job.run("Listing the words", async (signal) => {
     const { tags } = await call("ImpressionService/ListImpressions", {}, signal);
-    refill(chips, tags.map(({ name }) => button({ onclick: () => append(name) }, name)));
+    refill(
+      chips,
+      tags.map(({ name }) => button({ onclick: () => append(name) }, name)),
+    );
   });
 };
 

@@ -31,7 +31,8 @@ class Draft {
     if (this.isDrawn(press)) return;
     const { layout } = this;
     const [{ file, warnings }, findings] = await Promise.all([
-      press.render(layout, "jpeg", signal), inspect(layout, signal),
+      press.render(layout, "jpeg", signal),
+      inspect(layout, signal),
     ]);
     URL.revokeObjectURL(this.url);
     Object.assign(this, { url: URL.createObjectURL(file), warnings, findings });
@@ -57,10 +58,12 @@ export class Board {
   /** Take new copy. Boxes that the user has edited stay, if they are still for the same texts. */
   reword(elements) {
     const ids = (list) => list.map(({ id }) => id).join();
-    this.#due ||= !this.chosen?.history.length || ids(this.chosen.layout.elements) !== ids(elements);
+    this.#due ||=
+      !this.chosen?.history.length || ids(this.chosen.layout.elements) !== ids(elements);
     if (this.#due) return;
     const reworded = (layout) => ({
-      ...layout, elements: layout.elements.map((element, at) => ({ ...element, ...elements[at] })),
+      ...layout,
+      elements: layout.elements.map((element, at) => ({ ...element, ...elements[at] })),
     });
     for (const draft of this.drafts) {
       draft.layout = reworded(draft.layout);

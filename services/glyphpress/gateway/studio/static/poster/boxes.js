@@ -3,7 +3,10 @@
 import { $, ARROWS, button, el } from "../common/dom.js";
 import { nameOf } from "./press.js";
 
-const AXES = [["left", "width"], ["top", "height"]];
+const AXES = [
+  ["left", "width"],
+  ["top", "height"],
+];
 const SMALLEST = 8; // pixels of the poster
 const SNAP = 5; // pixels of the screen
 const root = $("#boxes");
@@ -65,7 +68,8 @@ function drag(node, down) {
     if (!box && Math.hypot(...moved) < 3) return;
     box = { ...from };
     AXES.forEach(([start, size], axis) => {
-      if (resizing) box[size] = Math.min(from[size] + moved[axis] * scale, layout[size] - from[start]);
+      if (resizing)
+        box[size] = Math.min(from[size] + moved[axis] * scale, layout[size] - from[start]);
       else box[start] += moved[axis] * scale;
       if (!resizing) box[start] += snap(box, [start, size], SNAP * scale);
     });
@@ -113,7 +117,9 @@ function newBox(index) {
   return node;
 }
 
-/** `suspects` are the positions of the elements to mark. */
+const area = ({ box }) => box.width * box.height;
+
+/** `suspects` are the positions of the elements to mark. Small boxes lie on large ones. */
 export function showBoxes(shown, suspects) {
   layout = shown;
   while (root.children.length > layout.elements.length) root.lastChild.remove();
@@ -122,6 +128,7 @@ export function showBoxes(shown, suspects) {
     node.ariaLabel = `Box of ${nameOf(element)}${element.locked ? ", locked" : ""}`;
     node.classList.toggle("locked", element.locked);
     node.classList.toggle("suspect", suspects.includes(at));
+    node.style.zIndex = layout.elements.filter((other) => area(other) > area(element)).length;
     if (!node.matches(".dragged")) place(node, element.box);
   });
   if (!document.activeElement.matches("#box-fields [type=number]")) {

@@ -6,8 +6,12 @@ import { limits, slots } from "../common/specs.js";
 import { shelf } from "../type/shelf.js";
 
 const SIZES = [
-  ["Portrait", 1080, 1350], ["Square", 1080, 1080], ["Story", 1080, 1920], ["Banner", 1200, 628],
-  ["A4, 300 dpi", 2480, 3508], ["As the photo", 0, 0],
+  ["Portrait", 1080, 1350],
+  ["Square", 1080, 1080],
+  ["Story", 1080, 1920],
+  ["Banner", 1200, 628],
+  ["A4, 300 dpi", 2480, 3508],
+  ["As the photo", 0, 0],
 ];
 const PLACES = { font: "Font tab", impression: "Impression tab", file: "File" };
 const sizes = new Map(); // by their tick boxes
@@ -39,7 +43,13 @@ function addSize(name, width, height, checked) {
     changed();
   };
   sizes.set(tick, { name: name ?? measures, width, height });
-  const label = el("label", { className: "tick" }, tick, name ?? "Custom", el("small", {}, measures));
+  const label = el(
+    "label",
+    { className: "tick" },
+    tick,
+    name ?? "Custom",
+    el("small", {}, measures),
+  );
   $("#sizes").append(label);
 }
 

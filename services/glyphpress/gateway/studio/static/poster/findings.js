@@ -5,15 +5,19 @@ import { sentence } from "../common/job.js";
 import { inWords, nameOf } from "./press.js";
 
 const CHANGES = {
-  x: ["moved left", "moved right"], y: ["moved up", "moved down"],
-  width: ["narrowed", "widened"], height: ["shortened", "heightened"],
+  x: ["moved left", "moved right"],
+  y: ["moved up", "moved down"],
+  width: ["narrowed", "widened"],
+  height: ["shortened", "heightened"],
 };
 
 export function showFindings({ layout, findings, warnings }) {
   const item = (className, words) => el("li", { className }, sentence(inWords(words, layout)));
   const surest = findings.filter((one) => one === findings.find((f) => f.element === one.element));
   const items = [
-    ...surest.map(({ element, reason }) => item("finding", reason.replace(/^it/, `elements[${element}]`))),
+    ...surest.map(({ element, reason }) =>
+      item("finding", reason.replace(/^it/, `elements[${element}]`)),
+    ),
     ...warnings.map(({ message }) => item("warning", message)),
   ];
   if (!items.length) items.push(item("sound", "nothing looks wrong"));

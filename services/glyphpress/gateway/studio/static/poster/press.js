@@ -50,12 +50,17 @@ export class Press {
   async layOut({ width, height }, earlier, seed, signal) {
     const locked = (earlier?.elements ?? []).filter((element) => element.locked);
     const elements = this.#brief.elements.map((element) => ({
-      ...locked.find(({ id }) => id === element.id), ...element,
+      ...locked.find(({ id }) => id === element.id),
+      ...element,
     }));
     const crop = elements.some((element) => element.locked) ? earlier.crop : undefined;
     const layout = { width, height, ...(crop && earlier), elements, crop };
     const layouts = [];
-    for await (const reply of this.#send("GenerateLayout", { layout, seed, count: CANDIDATES }, signal)) {
+    for await (const reply of this.#send(
+      "GenerateLayout",
+      { layout, seed, count: CANDIDATES },
+      signal,
+    )) {
       layouts.push(...reply.candidates.map((candidate) => candidate.layout));
     }
     return layouts;

@@ -33,10 +33,13 @@ function show() {
   };
   refill($("#layouts"), board.drafts.flatMap(thumbnail));
   $("#canvas").style.setProperty("--shape", draft.layout.width / draft.layout.height);
-  $(".table", panel).classList.toggle("wide", draft.layout.width > 1.2 * draft.layout.height);
+  $(".table", panel).classList.toggle("wide", draft.layout.width > 1.4 * draft.layout.height);
   $("#canvas img").src = draft.url;
   $("#undo").ariaDisabled = !draft.history.length;
-  showBoxes(draft.layout, draft.findings.map(({ element }) => element));
+  showBoxes(
+    draft.layout,
+    draft.findings.map(({ element }) => element),
+  );
   if (draft.isDrawn(press)) showFindings(draft);
 }
 
@@ -87,9 +90,10 @@ function takeBrief() {
 async function save(one, format, signal) {
   await one.layOut(press, signal);
   const { layout } = one.chosen;
-  const { file } = format === "json"
-    ? { file: new Blob([JSON.stringify(layout, null, 1)]) }
-    : await press.render(layout, format, signal);
+  const { file } =
+    format === "json"
+      ? { file: new Blob([JSON.stringify(layout, null, 1)]) }
+      : await press.render(layout, format, signal);
   download(file, `poster-${layout.width}x${layout.height}.${format.replace("jpeg", "jpg")}`);
 }
 

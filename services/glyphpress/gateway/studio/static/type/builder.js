@@ -11,13 +11,20 @@ const counted = (number) => number.toLocaleString("en");
 function outcome({ characterCount, sizeBytes, doubtful, missing, notice }, extended) {
   const some = (lead, text) => {
     const all = [...text];
-    return text && `${lead}: ${all.slice(0, 12).join(" ")}${all[12] ? ` and ${all.length - 12} more` : ""}`;
+    return (
+      text &&
+      `${lead}: ${all.slice(0, 12).join(" ")}${all[12] ? ` and ${all.length - 12} more` : ""}`
+    );
   };
   const size = `${counted(Math.ceil(sizeBytes / 1000))} kB`;
   return [
     `${counted(characterCount)} characters${extended ? " added" : ""}, ${size}.`,
-    some("In doubt", doubtful), some("Could not be drawn", missing), notice,
-  ].filter(Boolean).join("\n");
+    some("In doubt", doubtful),
+    some("Could not be drawn", missing),
+    notice,
+  ]
+    .filter(Boolean)
+    .join("\n");
 }
 
 export class Builder {

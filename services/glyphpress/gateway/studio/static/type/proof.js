@@ -92,7 +92,9 @@ export class Proof {
     $(".lacking", this.#root).textContent = [
       among(doubtful) && `In doubt: ${among(doubtful)}`,
       among(missing) && `Cannot be drawn: ${among(missing)}`,
-    ].filter(Boolean).join(" · ");
+    ]
+      .filter(Boolean)
+      .join(" · ");
     const row = (size) => {
       const sample = el("p", {}, text.replaceAll("\n", " "));
       sample.style.fontSize = `${size}px`;
