@@ -17,7 +17,7 @@ _options = making.group(
     click.option(
         "--threshold",
         type=click.FloatRange(0, 1, min_open=True),
-        help="The probability from which an element is flagged. Default: 0.45; 0.7 on a poster.",
+        help="The probability from which an element is flagged. Default: 0.45; 0.85 on a poster.",
     ),
     click.option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
     models_option,

@@ -21,10 +21,11 @@ SAMPLES = 8  # from the network, for each canvas
 _VARIANTS = (
     (Variant(), Variant(3, joined=True)),
     (Variant(0.75), Variant(1, joined=True)),
-    (Variant(1.35), Variant(1.3, 0.88, joined=True)),
+    (Variant(1.35), Variant(1.3, 1.12, joined=True)),
     (Variant(1, 0.88), Variant(0.7, joined=True)),
 )
 _PULL, _BRAND_PULL = 0.05, 1.5
+_FULLER = 1.2  # type is aimed larger than the network draws it, as fitting only ever shrinks it
 _ALIKE = 0.5  # the overlap of two candidates' boxes above which they are not really different
 _TEMPLATES = 6
 
@@ -40,15 +41,16 @@ class Sampled(NamedTuple):
     examples: Sequence[Array]  # the nearest in a user's library
 
 
-def frames(scene: Scene, brief: Brief, count: int) -> list[Framed]:
-    """The canvases to try. A box that is given was meant for the plain crop."""
+def frames(scene: Scene, brief: Brief, count: int, roomier: bool = False) -> list[Framed]:
+    """The canvases to try; `roomier` ones are for when the copy found no clear place on those."""
     if brief.layout.HasField("crop"):
-        found = [(0.0, box_of(brief.layout.crop, "crop"))]
-    elif brief.placed.any():
-        found = [(0.0, framing.on_subject(scene, brief.size))]
+        found = [(0.0, box_of(brief.layout.crop, "crop"))] * (not roomier)
+    elif brief.placed.any():  # a box that is given was meant for the plain crop
+        found = [(0.0, framing.on_subject(scene, brief.size))] * (not roomier)
     else:
         letters = sum(map(len, brief.texts)) or 50
-        found = framing.choose(scene, brief.size, 0.06 * letters**0.22)[:count]
+        area = 0.064 * letters**0.22 + 0.008 * max(len(brief) - 4, 0)
+        found = framing.choose(scene, brief.size, area, roomier)[:count]
     return [Framed(cost, framing.canvas(scene, frame, brief.size)) for cost, frame in found]
 
 
@@ -130,7 +132,7 @@ def _proposals(
         # The fewer the elements, the less they cost, but the caller asked for more.
         sparse = 0.15 * max(min(len(most), len(brief) + 3) - len(whole), 0)
         unlike = _BRAND_PULL * min(gaps, default=0)
-        yield whole, Proposal(boxes, area * pixels, pull), sparse + unlike
+        yield whole, Proposal(boxes, _FULLER * area * pixels, pull), sparse + unlike
 
 
 def _alike(first: tuple[Composer, Draft], second: tuple[Composer, Draft]) -> bool:
@@ -149,8 +151,7 @@ def _candidate(composer: Composer, draft: Draft, cost: float) -> LayoutCandidate
         if draft.sizes[index] and not element.font_size:
             width, height = draft.boxes[index, 2:]
             element.font_size = round(copy.fitted(width, height, draft.sizes[index])[1], 1)
-    parts = draft.boxes[brief.categories != spec.UNDERLAY] / brief.scale
-    occlusion = g.mass(canvas.subject, parts).sum() / g.area(parts).sum()
+    occlusion = composer.occlusion(draft.boxes[brief.categories != spec.UNDERLAY])
     return LayoutCandidate(layout=layout, score=np.exp(-max(cost, 0)), occlusion=min(occlusion, 1))
 
 
@@ -166,9 +167,9 @@ def choose(brief: Brief, kit: Kit, samples: Sequence[Sampled], count: int) -> li
                 (Variant(), _VARIANTS[number % 4][1]) if sampled.examples else _VARIANTS[number % 4]
             ):
                 draft = composer.compose(proposal, variant)
-                draft = draft._replace(cost=draft.cost + unlike + 0.5 * sampled.framed.cost)
+                draft = draft._replace(cost=draft.cost + unlike + 0.8 * sampled.framed.cost)
                 faults = sum(1 for _ in rules.broken(whole, draft.boxes, canvas.keep_out))
-                cost = composer.judge(draft, proposal.text_area) + 0.2 * faults
+                cost = composer.judge(draft, proposal.text_area) + faults
                 drafts.append((cost, composer, draft, proposal.text_area))
     kept, refusals = list[tuple[float, Composer, Draft]](), list[Exception]()
     for _, composer, draft, area in sorted(drafts, key=lambda entry: entry[0]):

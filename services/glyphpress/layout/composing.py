@@ -18,6 +18,7 @@ from glyphpress.layout.wording import Copy
 from glyphpress.specs import layouts as spec
 
 SIDES = np.array([0, 0.5, 1])  # flush left, centred, flush right
+_COVERING = 2.5  # the cost of lying wholly on the subject, beyond its burden
 
 
 class Proposal(NamedTuple):
@@ -68,7 +69,7 @@ class Composer:
         self._room, self._panel = self._size - 2 * self._margin, None
         if self.canvas.panel is not None and not (self.brief.placed.any() or self.brief.links):
             self._panel = self.canvas.panel * self.brief.scale
-            self._room = np.maximum(self._panel[2:] - 1.8 * self._margin, self._panel[2:] / 2)
+            self._room = np.maximum(self._panel[2:] - 1.6 * self._margin, self._panel[2:] / 2)
             self._room = np.minimum(self._room, self._size - 2 * self._margin)
         self._gap = 0.035 * self._unit
 
@@ -107,7 +108,9 @@ class Composer:
         fixed = np.array([i for i in self.copies if i not in worded], int)
         total = max(proposal.text_area - g.area(brief.boxes[fixed]).sum(), proposal.text_area / 4)
         for _ in range(2):
-            first = min(scale * np.sqrt(total / (ems @ ratios**2)), 0.2 * self._unit / ratios.max())
+            first = min(
+                scale * np.sqrt(total / (ems @ ratios**2)), 0.22 * self._unit / ratios.max()
+            )
             least = max(legible(brief.size) * 1.15, 0.024 * self._unit) / first
             ratios = np.maximum(ratios, np.minimum(least, (1, 0.66, 0.58))[levels])
         given = np.array([brief.layout.elements[i].font_size for i in worded])
@@ -127,7 +130,7 @@ class Composer:
         return *np.maximum(rough[2:], 0.012 * self._unit), 1
 
     def _stack(
-        self, block: list[int], rough: Array, sizes: Array, widen: float
+        self, block: list[int], rough: Array, sizes: Array, widen: float, tries: int = 4
     ) -> tuple[Array, float]:
         """A block's boxes, flush left, and the cost of its shape. It may shrink `sizes`."""
         width = min(g.hull(rough[block])[2] * widen * 1.1, self._room[0])
@@ -135,9 +138,12 @@ class Composer:
             shortest = self.copies[index].wraps[-1].width
             width = max(width, min(sizes[index] * shortest, self._room[0]))
             if sizes[index] * shortest > width:
-                sizes[[i for i in block if sizes[i] <= sizes[index]]] *= (
-                    width / shortest / sizes[index]
+                # Smaller texts follow, but only so far as to stay clearly smaller.
+                shares, fitted = sizes[block] / sizes[index], width / shortest
+                limits = fitted * np.where(
+                    shares < 1, (1.25 * shares).clip(max=0.6).clip(shares), 1
                 )
+                sizes[block] = np.where(shares <= 1, sizes[block].clip(max=limits), sizes[block])
         extents = np.array([self._extent(i, rough[i], sizes[i], width * 1.001) for i in block])
         heights = np.where(sizes[block] > 0, sizes[block], extents[:, 1].clip(0, 0.08 * self._unit))
         spaces = 0.22 * np.maximum(heights[:-1], heights[1:]) + 0.38 * np.minimum(
@@ -145,6 +151,10 @@ class Composer:
         )
         tops = np.append(0, (extents[:-1, 1] + spaces).cumsum())
         boxes = np.column_stack([np.zeros(len(block)), tops, extents[:, :2]])
+        if (over := g.hull(boxes)[3] / self._room[1]) > 1.03 and extents[:, 2].max() > 1 and tries:
+            # Sooner wider than smaller; and smaller type takes fewer lines.
+            sizes[block] /= 1 if width < self._room[0] else np.sqrt(over)
+            return self._stack(block, rough, sizes, 1.5 * widen, tries - 1)
         if (
             not self.brief.sized[block].any()
             and (over := (g.hull(boxes)[2:] / self._room).max()) > 1
@@ -183,6 +193,8 @@ class Composer:
                 [0.3, 0.3, 0.05, 0.3, 0.3, 0.3],
             ]
             costs[2, 6:] = 0.3
+            if self._panel is not None and self._panel[2] == self._size[0]:
+                costs[:, 2:] += 0.2
         else:
             costs[:, :5] = 0.015, 0.01, 0.02, 0, 0
             if self._panel is not None and self._panel[3] == self._size[1]:
@@ -284,13 +296,21 @@ class Composer:
             boxes[index] = self._underlay(index, rough, blocks, draft)
         return draft._replace(cost=cost)
 
+    def occlusion(self, boxes: Array) -> float:
+        parts = boxes / self.brief.scale
+        return float(g.mass(self.canvas.subject, parts).sum() / g.area(parts).sum())
+
     def judge(self, draft: Draft, text_area: float) -> float:
         """A draft's whole cost."""
         brief, cost = self.brief, draft.cost
         if (texts := brief.categories == spec.TEXT).any():
-            cost += 0.3 * abs(np.log(g.area(draft.boxes[texts]).sum() / text_area))
+            cost += 0.4 * abs(np.log(g.area(draft.boxes[texts]).sum() / text_area))
         if (solid := brief.categories <= spec.LOGO).any():
             cost += float(burden(self.canvas, draft.boxes[solid], brief))
+            spread = g.hull(draft.boxes[texts if texts.any() else solid])[None]
+            cost += _COVERING * (self.occlusion(draft.boxes[solid]) + self.occlusion(spread))
+        if self._panel is not None:
+            cost += 0.4 * (not g.contains(self._panel, draft.boxes[texts]).all())
         if (chosen := draft.sizes > 0).any():
             sizes, ranks = draft.sizes[chosen], brief.ranks[chosen]
             cost += 0.5 * max(np.log(1.15 * legible(brief.size) / sizes.min()), 0)

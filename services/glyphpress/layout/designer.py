@@ -1,12 +1,14 @@
 """Laying elements out on one photo, at any number of sizes."""
 
 import asyncio
+import contextlib
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from glyphpress.errors import InvalidInputError
+from glyphpress.errors import ExhaustedError, InvalidInputError
 from glyphpress.fonts.outline import Array
 from glyphpress.layout import candidates, jobs, retrieval, rules
 from glyphpress.layout.brief import Brief, at_most, box_of
@@ -18,6 +20,8 @@ from glyphpress.runtime.workers import Workers
 from glyphpress.specs import layouts as spec
 from glyphpress.specs import limits
 from glyphpress.v1.layout_service_pb2 import LayoutCandidate, Materials
+
+_CROWDED = 0.01  # of the copy on the subject, past which another crop is tried
 
 
 class Studio(NamedTuple):
@@ -76,13 +80,19 @@ class Designer:
         rules.check_alone(brief)
         run, wide = self.studio.workers.run, isinstance(self.library, Own) or brief.links
         framings = await run(candidates.frames, self.scene, brief, 4 if wide else min(count, 4))
-        # With few crops to try, more candidates take more samples.
-        rounds = range(1 if count < 2 * len(framings) else 2)
-        samples = await asyncio.gather(
-            *(
-                self.sample(brief, framed, complete, seed + (n << 64))
-                for framed in framings
-                for n in rounds
-            )
-        )
-        return await run(candidates.choose, brief, self.kit, samples, count)
+
+        async def best(framings: list[candidates.Framed]) -> list[LayoutCandidate]:
+            # With few crops to try, more candidates take more samples.
+            rounds = range(1 if count < 2 * len(framings) else 2)
+            asked = product(framings, (seed + (n << 64) for n in rounds))
+            samples = await asyncio.gather(*(self.sample(brief, f, complete, s) for f, s in asked))
+            return await run(candidates.choose, brief, self.kit, samples, count)
+
+        found = await best(framings)
+        if found[0].occlusion > _CROWDED:
+            roomier = await run(candidates.frames, self.scene, brief, 1, True)
+            if roomier and count > 1:
+                return await best(framings + roomier)
+            with contextlib.suppress(InvalidInputError, ExhaustedError):
+                found += await best(roomier) if roomier else []
+        return sorted(found, key=lambda candidate: -candidate.score)[:count]

@@ -21,7 +21,8 @@ from glyphpress.specs.layouts import CANVAS
 Size = tuple[int, int]
 
 _PLACES = (0.5, 0.34, 0.66, 0.2, 0.8)  # of the subject's centre in the frame
-_ROOM = 2.3  # that copy needs, with its margins, over the area of its text
+_ROOM = 2.6  # that copy needs, with its margins, over the area of its text
+_CLEAR = 12  # the further cost, in a clear frame, of copy wholly on the subject
 _STUDIED = 60_000  # pixels of a canvas
 _FIELD = 128
 
@@ -113,7 +114,7 @@ def _frames(scene: Scene, aspect: float, centre: Array) -> Iterator[tuple[Array,
         yield _around(scene, zoom * cover(aspect), centre, np.array([x, y])), -1
     for side, share in product(range(4), (0.3, 0.36, 0.43, 0.5, 0.6, 0.7, 0.8)):
         axis = side % 2
-        if not scene.plain[side] and (aspect > 1.15, aspect < 1.3)[axis]:
+        if not scene.plain[side] and (aspect > 0.95, aspect < 1.3)[axis]:
             window = cover(aspect / (1 - share) if axis else aspect * (1 - share))
             frame = np.append(np.clip(centre - window / 2, 0, whole - window), window)
             # The panel starts at the photo's edge, so all of the photo on that side shows.
@@ -123,8 +124,13 @@ def _frames(scene: Scene, aspect: float, centre: Array) -> Iterator[tuple[Array,
             yield frame, side
 
 
-def choose(scene: Scene, size: Size, text_area: float) -> list[tuple[float, Array]]:
-    """The best frame for copy at each side, with its cost, the best first."""
+def choose(
+    scene: Scene, size: Size, text_area: float, clear: bool = False
+) -> list[tuple[float, Array]]:
+    """The best frame for copy at each side, with its cost, the best first.
+
+    A `clear` one gives up some of the subject sooner than let the copy near it.
+    """
     whole, aspect, precious = np.array(scene.photo.size), size[0] / size[1], _precious(scene)
     weight = precious**2 + 1e-4
     centre = _reach(weight).mean(1)
@@ -132,7 +138,10 @@ def choose(scene: Scene, size: Size, text_area: float) -> list[tuple[float, Arra
     frames, panels = map(np.array, zip(*found, strict=True))
     parts = frames / np.tile(whole, 2)
 
-    table = g.summed(weight)
+    # The top of a subject is its head, or its lid.
+    table = g.summed(
+        weight * np.interp(np.linspace(0, 1, MAP), _reach(weight)[1], (3, 0.3))[:, None]
+    )
     inner = parts + np.tile(parts[:, 2:], 2) * (0.03, 0.03, -0.06, -0.06)
     lost = 1 - (g.mass(table, parts) + g.mass(table, inner)) / 2 / table[-1, -1]
     rim = np.mean([scene.subject[[0, -1]], scene.subject.T[[0, -1]]])
@@ -143,7 +152,7 @@ def choose(scene: Scene, size: Size, text_area: float) -> list[tuple[float, Arra
     middle = np.abs((centre - parts[:, :2]) / parts[:, 2:] - 0.5)
 
     depth = np.clip(_ROOM * text_area, 0.22, 0.5)
-    wide = max(depth, 0.42, 1 - 1.6 / aspect)
+    wide = max(depth, 0.46, 1 - 1.6 / aspect)
     tall = max(depth, 1 - 1.9 * aspect)
     zones = np.array([[0, 0.15, wide, 0.7], [0.05, 0, 0.9, tall]] * 2)
     zones[2, 0], zones[3, 1] = 1 - wide, 1 - tall
@@ -151,14 +160,17 @@ def choose(scene: Scene, size: Size, text_area: float) -> list[tuple[float, Arra
     boxes[..., :2] += parts[:, None, :2]
     burden = 1.6 * distinct * precious + 0.45 * resized(detail(scene.photo.pixels), (MAP, MAP))
     costs = cost[:, None] + g.mass(g.summed(burden), boxes) / g.area(boxes).clip(1e-4)
+    covering = g.mass(g.summed(precious), boxes) / g.area(boxes).clip(1e-4)
     costs += 0.3 * middle[:, [1, 0, 1, 0]] + np.tile([-1, 1], 2) * 0.12 * np.log(aspect / 1.15)
     costs += (0, 0, 0.01, 0.005) + np.abs(np.log(aspect)) * 0.12
     # A panel is for the copy, and must hold it.
     short = (np.tile([wide, tall], 2) - empty[:, None]).clip(0)
     costs += np.where(panels[:, None] == np.arange(4), short, 9) * (panels >= 0)[:, None]
-    best = dict(sorted(zip(costs.min(0), costs.argmin(0), strict=True), reverse=True))
-    rows = {row: float(cost) for cost, row in best.items()}
-    return sorted(((cost, frames[row]) for row, cost in rows.items()), key=lambda pair: pair[0])
+    totals, rows = costs + clear * _CLEAR * covering, dict[int, float]()
+    chosen = totals.argmin(0)
+    for side in totals.min(0).argsort():
+        rows.setdefault(chosen[side], float(costs[chosen[side], side]))
+    return [(cost, frames[row]) for row, cost in rows.items()]
 
 
 def _carried_on(pixels: Array, rows: int) -> Array:

@@ -13,7 +13,7 @@ from glyphpress.specs import layouts as spec
 from glyphpress.v1.layout_service_pb2 import Finding
 
 ATTRIBUTES = ("x", "y", "width", "height")
-THRESHOLDS = {"poster": 0.7, "document": 0.45, "screen": 0.45}
+THRESHOLDS = {"poster": 0.85, "document": 0.45, "screen": 0.45}
 
 _WORDED = {
     "text",

@@ -215,7 +215,7 @@ class InspectLayoutRequest(_message.Message):
     PICTURE_FIELD_NUMBER: _builtins.int
     threshold: _builtins.float
     """The probability from which the locator flags an element, or 0.3 times that for the likelier of
-    two that run into each other. Default: 0.45, or 0.7 on a poster.
+    two that run into each other. Default: 0.45, or 0.85 on a poster.
     """
     picture: _builtins.bool
     """Whether to draw the layout with its suspects marked."""
