@@ -50,7 +50,12 @@ train: $(READY)
 	$(BIN)/glyphpress train mxfont --data '$(DATA)' --out runs/mxfont --minutes $(MINUTES)
 
 # What some tests need beyond the package. Without it they are skipped.
-tools: .tools/fontbakery/.ready $(TRITON)
+tools: .tools/fontbakery/.ready .tools/conda/.ready $(TRITON)
+
+.tools/conda/.ready:
+	micromamba create -q -y -p '$(CURDIR)/.tools/conda' -c conda-forge buf docker-compose etcd grpcurl \
+		kubernetes-client=1.34 kubernetes-helm kubernetes-server=1.34
+	touch $@
 
 .tools/fontbakery/.ready:
 	$(PYTHON) -m venv .tools/fontbakery

@@ -79,7 +79,7 @@ def inference(settings: Settings, first: Iterable[ModelSpec] = ()) -> Inference:
     if settings.triton:
         from glyphpress.backends.triton import TritonInference
 
-        return TritonInference(settings.triton)
+        return TritonInference(settings.triton, settings.models)
     with needs_extra("local"):
         from glyphpress.backends.local import LocalInference
     locate = partial(repository_of, settings)
@@ -96,10 +96,14 @@ def storage(settings: Settings) -> Storage:
     return SQLiteStorage(settings.data / "libraries.sqlite")
 
 
-def _workers(settings: Settings, preload: str) -> contextlib.aclosing[Workers]:
-    """Start them first, so that they load while the models do."""
+@contextlib.asynccontextmanager
+async def _workers(settings: Settings, preload: str) -> AsyncIterator[Workers]:
+    """Start them first, so that they load while the models do; a replica is not ready before."""
     limits = settings.workers, settings.worker_seconds, settings.worker_megabytes
-    return contextlib.aclosing(Workers(*limits, [preload]))
+    async with contextlib.aclosing(Workers(*limits, [preload])) as workers:
+        if settings.triton:
+            await workers.started()
+        yield workers
 
 
 @contextlib.asynccontextmanager

@@ -11,7 +11,7 @@ from tritonclient.grpc import InferenceServerClient
 from tritonclient.utils import triton_to_np_dtype
 
 from glyphpress import app
-from glyphpress.errors import ExhaustedError, LateError, UnavailableError
+from glyphpress.errors import ExhaustedError, LateError, PreconditionError, UnavailableError
 from glyphpress.impression.lexicon import Lexicon
 from glyphpress.runtime import calls
 from glyphpress.runtime.settings import Settings
@@ -103,6 +103,21 @@ def test_triton_s_queue_is_bounded_and_a_call_that_is_late_leaves_it(triton):
     assert {type(one) for one in asyncio.run(flood())} - {dict} == {ExhaustedError, LateError}
     infer(Settings(triton=triton), spec, inputs)
     assert done() - before < 150
+
+
+def test_a_triton_with_other_weights_is_not_used(triton, tmp_path):
+    (tmp_path / "ralf").mkdir()
+    (tmp_path / "ralf/weights.safetensors").write_bytes(b"other")
+
+    async def ask():
+        async with contextlib.aclosing(
+            app.inference(Settings(triton=triton, models=tmp_path))
+        ) as backend:
+            assert not await backend.is_up()
+            await backend.infer(layouts.RALF, example(layouts.RALF, 0))
+
+    with pytest.raises(PreconditionError, match="other weights for ralf"):
+        asyncio.run(ask())
 
 
 def test_a_missing_triton_is_unavailable():

@@ -89,9 +89,7 @@ def test_a_call_has_one_id_at_every_hop_and_no_log_or_error_quotes_it(parts, cli
     secret = "Zanzibar"
     clients[0].generate_impression_font("bold", "Z", family_name=secret)
     (poster,) = clients[0].render_poster([secret], materials(FLASK))
-    for element in (first := poster.layout.elements[-1], poster.layout.elements.add()):
-        element.CopyFrom(first)
-        element.locked = True
+    poster.layout.elements.extend(list(poster.layout.elements))
     for copy, given in (
         ([secret], materials(secret.encode())),
         ([secret], materials(FLASK, font=b"OTTO" + secret.encode() * 9)),

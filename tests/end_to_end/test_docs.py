@@ -3,7 +3,6 @@ import shlex
 import subprocess
 
 import pytest
-
 from support import GLYPHPRESS, ROOT
 
 

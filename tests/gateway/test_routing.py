@@ -6,8 +6,8 @@ import grpc
 import pytest
 from stand_ins import client_of, gateway, replica, run
 
-from glyphpress.client import AsyncClient, Style
-from glyphpress.errors import UnavailableError
+from glyphpress.client import AsyncClient, Style, materials
+from glyphpress.errors import InvalidInputError, UnavailableError
 from glyphpress.gateway import upstream
 from glyphpress.runtime import calls, logs, server
 from glyphpress.v1 import glyph_service_pb2 as pb
@@ -138,6 +138,24 @@ async def test_calls_go_to_each_replica_in_turn():
     ):
         heard = [(await client.generate_glyphs(Style(), "a")).missing for _ in range(20)]
     assert 6 <= heard.count("a") <= 14
+
+
+@run
+async def test_a_call_with_no_message_is_refused():
+    async with replica(None) as address, grpc.aio.insecure_channel(address) as channel:
+        with pytest.raises(grpc.RpcError, match="it is missing"):
+            await channel.stream_unary("/glyphpress.v1.GlyphService/GenerateGlyphs")(iter([]))
+
+
+@run
+async def test_an_upload_that_is_refused_midway_is_told_why():
+    async def refuse(_):
+        raise InvalidInputError("photo", "no")
+
+    async with replica(refuse) as address, AsyncClient(address) as client:
+        for _ in range(30):
+            with pytest.raises(grpc.RpcError, match="photo: no"):
+                await client.generate_layout(["a"], materials(bytes(8 << 20)))
 
 
 @run

@@ -1,6 +1,7 @@
 """Inference on a Triton server, or on several in turn."""
 
 import asyncio
+from pathlib import Path
 
 import numpy as np
 from tritonclient.grpc import MAX_GRPC_MESSAGE_SIZE
@@ -11,7 +12,7 @@ from glyphpress.errors import ExhaustedError, LateError, PreconditionError, Unav
 from glyphpress.runtime import calls, metrics
 from glyphpress.runtime.channels import BALANCED
 from glyphpress.runtime.inference import Tensors
-from glyphpress.specs.repository import QUEUE_SECONDS
+from glyphpress.specs.repository import QUEUE_SECONDS, TRAINED, WEIGHTS, weights_hash
 from glyphpress.specs.tensors import ModelSpec
 
 _PAUSES = (0, 0.2, None)  # seconds before each further try
@@ -21,17 +22,30 @@ _BUSY = ("Exceeds maximum queue size", "Request timeout expired")
 
 
 class TritonInference:
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, repository: Path) -> None:
+        self._hashes = {name: weights_hash(repository, [name]) for name in TRAINED}
+        self._alien = list[str]()
         sizes = [
             (f"grpc.max_{s}_message_length", MAX_GRPC_MESSAGE_SIZE) for s in ("send", "receive")
         ]
         self._client = triton.InferenceServerClient(address, channel_args=[*BALANCED, *sizes])
 
-    async def is_up(self) -> bool:
+    async def _has_ours(self, model: str) -> bool:
         try:
-            return bool(await self._client.is_server_ready(client_timeout=3))
+            reply = await self._client.get_model_config(model, client_timeout=3)
+        except InferenceServerException:  # a repository need not hold every service's models
+            return True
+        return bool(reply.config.parameters[WEIGHTS].string_value == self._hashes[model])
+
+    async def is_up(self) -> bool:
+        """Not if it has other weights, with which styles and libraries would silently go wrong."""
+        try:
+            if not await self._client.is_server_ready(client_timeout=3):
+                return False
         except InferenceServerException:
             return False
+        self._alien = [model for model in self._hashes if not await self._has_ours(model)]
+        return not self._alien
 
     async def _request(self, model: ModelSpec, sent: list[triton.InferInput]) -> triton.InferResult:
         call = calls.current()
@@ -62,6 +76,9 @@ class TritonInference:
         raise UnavailableError("the inference server is unavailable")
 
     async def infer(self, model: ModelSpec, inputs: Tensors) -> Tensors:
+        if self._alien:
+            cause = f"Triton has other weights for {self._alien[0]}; give both the same repository"
+            raise PreconditionError(cause)
         sent = []
         for tensor in model.inputs:
             batch = np.ascontiguousarray(inputs[tensor.name][None])

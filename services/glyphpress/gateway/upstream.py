@@ -13,12 +13,23 @@ from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from glyphpress.errors import UnavailableError
 from glyphpress.runtime import calls, metrics
-from glyphpress.runtime.server import kind_of
 
 _PAUSES = (0, 0.1, 0.4, 1.0)  # seconds before each further try
 _HELD_BYTES = 32 << 20
 _LOST = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
 _NEWS = {"progress", "understanding"}  # events that are no part of the result
+
+
+def _kind(method: MethodDescriptor) -> str:
+    sides = method.client_streaming, method.server_streaming
+    return "_".join("stream" if side else "unary" for side in sides)
+
+
+def _is_lost(error: grpc.aio.AioRpcError) -> bool:
+    if calls.EDITION in (error.trailing_metadata() or ()):
+        return False  # the replica's own refusal, which would only be repeated
+    # The second is how gRPC reports a connection that broke while it was sending.
+    return error.code() in _LOST or "Internal error from Core" in (error.details() or "")
 
 
 @dataclass
@@ -33,7 +44,7 @@ class Upstream:
         self.name, self.service, self._health = name, service, HealthStub(channel)
         self.edition = ""  # as last heard
         self._methods = {
-            method: getattr(channel, kind_of(method))(
+            method: getattr(channel, _kind(method))(
                 f"/{service.full_name}/{method.name}",
                 response_deserializer=GetMessageClass(method.output_type).FromString,
             )
@@ -82,8 +93,7 @@ class Upstream:
                             yield held.pop(0)
                 break
             except grpc.aio.AioRpcError as error:
-                # A replica's own refusal comes with its edition, and would only be repeated.
-                if error.code() not in _LOST or calls.EDITION in (error.trailing_metadata() or ()):
+                if not _is_lost(error):
                     raise
                 if size > _HELD_BYTES or (pause := next(pauses, None)) is None:
                     raise UnavailableError(f"the {self.name} service is unavailable") from None

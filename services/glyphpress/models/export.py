@@ -40,7 +40,8 @@ def _save(script: Any, path: Path) -> None:
 def _write(spec: ModelSpec, module: nn.Module, target: Path, **widths: int) -> None:
     path = repository.script_path(target, spec.name)
     path.parent.mkdir(parents=True, exist_ok=True)
-    (target / spec.name / "config.pbtxt").write_text(repository.config_text(spec, widths))
+    mark = repository.weights_hash(target, [spec.name]) if spec.name in repository.TRAINED else ""
+    (target / spec.name / "config.pbtxt").write_text(repository.config_text(spec, widths, mark))
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         _save(torch.jit.script(module.eval().requires_grad_(False)), path)
 
@@ -49,11 +50,17 @@ def for_triton(spec: ModelSpec, target: Path, on_cpu: torch.dtype) -> None:
     """Triton casts no weights, so an export gets two copies and picks by where its input is."""
     if not spec.half:
         return
-    path, both = repository.script_path(target, spec.name), nn.Module()
+    path = repository.script_path(target, spec.name)
+    both: Any = nn.Module()
     names = ", ".join(tensor.name for tensor in spec.inputs)
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        for name, dtype in (("on_gpu", torch.float16), ("on_cpu", on_cpu)):
-            both.add_module(name, torch.jit.load(path).to(dtype))  # type: ignore[no-untyped-call]
+        both.on_gpu, both.on_cpu = (torch.jit.load(path) for _ in range(2))  # type: ignore[no-untyped-call]
+        pairs = zip(both.on_gpu.parameters(), both.on_cpu.parameters(), strict=True)
+        tables = [pair for pair in pairs if pair[0].dtype == torch.float16]  # half for their size
+        both.on_gpu.half()
+        both.on_cpu.to(on_cpu)
+        for kept, twin in tables:
+            twin.data = kept.data
         script = torch.jit.script(both.eval())
         script.define(
             f"def forward(self, {names}):\n"

@@ -4,8 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from glyphpress.errors import PreconditionError, UnavailableError
+from glyphpress.specs.impressions import TEXT_MODEL
+from glyphpress.specs.layouts import PHOTO_MODEL
 
 FILES = ("config.json", "model.safetensors")
+_REVISIONS = {  # that the shipped weights were trained with
+    PHOTO_MODEL: "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    TEXT_MODEL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
 
 
 def fetch(name: str, needed_by: str, more: Sequence[str] = ()) -> Path:
@@ -18,6 +24,6 @@ def fetch(name: str, needed_by: str, more: Sequence[str] = ()) -> Path:
     from huggingface_hub import snapshot_download
 
     try:
-        return Path(snapshot_download(name, allow_patterns=files))
+        return Path(snapshot_download(name, revision=_REVISIONS.get(name), allow_patterns=files))
     except OSError as error:
         raise UnavailableError(f"{needed_by} need {name}, which could not be downloaded") from error

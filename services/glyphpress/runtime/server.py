@@ -38,6 +38,7 @@ Identify = Callable[[Mapping[str, Any]], str]
 """From a call's metadata to its owner, or to a refusal."""
 
 _DRAIN_SECONDS = 30
+_HEARING_SECONDS = 1
 _OPTIONS = (
     ("grpc.so_reuseport", 0),
     # Somewhat too large a message is let in, to be refused with advice.
@@ -106,6 +107,8 @@ class Server:
                 self._report(method.name, status)
         context.set_trailing_metadata(tuple(trailers.items()))
         if status != "OK":
+            if method.client_streaming:
+                await _hear_out(context)
             await context.abort(grpc.StatusCode[status], details[:_MAX_DETAILS])
 
     def _handler(self, method: MethodDescriptor, serve: Callable[[Any], Any]) -> Any:
@@ -122,23 +125,20 @@ class Server:
             while (data := await _promptly(context.read())) is not grpc.aio.EOF:
                 yield parse(data)
 
-        def answer(request: Any, context: Any) -> Any:
-            return serve(parts(context) if method.client_streaming else parse(request))
-
-        async def reply(request: Any, context: Any) -> Any:
+        async def answer(_: Any, context: Any) -> None:
             async with self._guard(method, context):
-                return (await answer(request, context)).SerializeToString()
+                request: Any = parts(context)
+                if not method.client_streaming and (request := await anext(request, None)) is None:
+                    raise InvalidInputError("request", "it is missing")
+                if not method.server_streaming:
+                    await _promptly(context.write((await serve(request)).SerializeToString()))
+                    return
+                async with contextlib.aclosing(serve(request)) as stream:
+                    async for message in stream:
+                        await _promptly(context.write(message.SerializeToString()))
 
-        async def replies(request: Any, context: Any) -> None:
-            async with (
-                self._guard(method, context),
-                contextlib.aclosing(answer(request, context)) as stream,
-            ):
-                async for message in stream:
-                    await _promptly(context.write(message.SerializeToString()))
-
-        make = getattr(grpc, f"{kind_of(method)}_rpc_method_handler")
-        return make(replies if method.server_streaming else reply)
+        # On the wire every call is two streams. Taken so, one is refused before it is read.
+        return grpc.stream_stream_rpc_method_handler(answer)
 
     @contextlib.asynccontextmanager
     async def listening(
@@ -180,12 +180,6 @@ class Server:
             yield bound
 
 
-def kind_of(method: MethodDescriptor) -> str:
-    """As gRPC names it, such as "unary_stream"."""
-    sides = method.client_streaming, method.server_streaming
-    return "_".join("stream" if side else "unary" for side in sides)
-
-
 async def _promptly(transfer: Any) -> Any:
     """A caller that stops sending or reading must not keep its place."""
     try:
@@ -193,6 +187,14 @@ async def _promptly(transfer: Any) -> Any:
             return await transfer
     except TimeoutError:
         raise ExhaustedError(f"a message took more than {MAX_SILENCE_SECONDS} s") from None
+
+
+async def _hear_out(context: Any) -> None:
+    """Python's asyncio client can lose a status that comes while it is sending."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(_HEARING_SECONDS):
+            while await context.read() is not grpc.aio.EOF:
+                pass
 
 
 def _bind(server: grpc.aio.Server, address: str, tls: grpc.ServerCredentials | None = None) -> str:

@@ -106,6 +106,9 @@ class Workers:
             self._jobs.add(task)
             task.add_done_callback(self._jobs.discard)
 
+    async def started(self) -> None:
+        await asyncio.gather(*(self._run(int) for _ in range(self.count)))
+
     async def aclose(self) -> None:
         for task in self._jobs:
             task.cancel()

@@ -14,6 +14,7 @@ from glyphpress.specs.tensors import ModelSpec, Tensor
 _PACKAGE = Path(__file__).resolve().parents[1]
 TRAINED = (*MODELS, GENERATOR.name, PHOTO_ENCODER.name, RALF.name, DECODER.name)
 QUEUE_SECONDS, _QUEUE_LENGTH = 60, 256  # of each model, and each priority
+WEIGHTS = "GLYPHPRESS_WEIGHTS"  # the parameter of a trained model that holds their hash
 CHOICES = Path("choices.json")  # both models' scores from each script to each
 LIBRARY = Path("ralf/library.safetensors")  # keys of canvases, and their encoded layouts
 
@@ -74,7 +75,7 @@ def choices(repository: Path) -> dict[tuple[str, str], str]:
     return better
 
 
-def config_text(spec: ModelSpec, widths: Mapping[str, int]) -> str:
+def config_text(spec: ModelSpec, widths: Mapping[str, int], weights: str) -> str:
     """`widths` has the last dimension of any input that the weights fix and the spec does not."""
 
     def sample(tensor: Tensor) -> str:
@@ -108,4 +109,6 @@ def config_text(spec: ModelSpec, widths: Mapping[str, int]) -> str:
         'parameters { key: "DISABLE_OPTIMIZED_EXECUTION" value { string_value: "true" } }',
         f'parameters {{ key: "INFERENCE_MODE" value {{ string_value: "{inference}" }} }}',
     ]
+    if weights:
+        lines.append(f'parameters {{ key: "{WEIGHTS}" value {{ string_value: "{weights}" }} }}')
     return "\n".join(lines) + "\n"
