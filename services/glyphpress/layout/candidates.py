@@ -7,6 +7,7 @@ import numpy as np
 
 from glyphpress.errors import ExhaustedError, InvalidInputError
 from glyphpress.fonts.outline import Array
+from glyphpress.fonts.scripts import is_square
 from glyphpress.layout import framing, rules
 from glyphpress.layout import geometry as g
 from glyphpress.layout.brief import ALIGNS, Brief, box_of, message, padded
@@ -41,6 +42,11 @@ class Sampled(NamedTuple):
     examples: Sequence[Array]  # the nearest in a user's library
 
 
+def _letters(text: str) -> int:
+    """The designs were in Latin letters, of which an East Asian character is worth three."""
+    return len(text) + 2 * sum(map(is_square, text))
+
+
 def frames(scene: Scene, brief: Brief, count: int, roomier: bool = False) -> list[Framed]:
     """The canvases to try; `roomier` ones are for when the copy found no clear place on those."""
     if brief.layout.HasField("crop"):
@@ -48,7 +54,7 @@ def frames(scene: Scene, brief: Brief, count: int, roomier: bool = False) -> lis
     elif brief.placed.any():  # a box that is given was meant for the plain crop
         found = [(0.0, framing.on_subject(scene, brief.size))] * (not roomier)
     else:
-        letters = sum(map(len, brief.texts)) or 50
+        letters = sum(map(_letters, brief.texts)) or 50
         area = 0.064 * letters**0.22 + 0.008 * max(len(brief) - 4, 0)
         found = framing.choose(scene, brief.size, area, roomier)[:count]
     return [Framed(cost, framing.canvas(scene, frame, brief.size)) for cost, frame in found]
@@ -56,7 +62,7 @@ def frames(scene: Scene, brief: Brief, count: int, roomier: bool = False) -> lis
 
 def request(brief: Brief, canvas: framing.Canvas, complete: bool, seed: int) -> dict[str, Array]:
     """RALF's inputs, but for the neighbours."""
-    lengths = [len(text) or -1 for text in brief.texts]
+    lengths = [_letters(text) or -1 for text in brief.texts]
     given = np.nan_to_num(brief.rows(brief.boxes).clip(0, (9, 1, 1, 1, 1)), nan=-1)
     slots = np.column_stack([given, brief.placed & ~brief.locked, lengths, brief.ranks])
     ordered, rng = order(brief), np.random.default_rng(seed)
@@ -155,8 +161,10 @@ def _candidate(composer: Composer, draft: Draft, cost: float) -> LayoutCandidate
     return LayoutCandidate(layout=layout, score=np.exp(-max(cost, 0)), occlusion=min(occlusion, 1))
 
 
-def choose(brief: Brief, kit: Kit, samples: Sequence[Sampled], count: int) -> list[LayoutCandidate]:
-    """The best layouts that break no rule and differ from one another."""
+def choose(
+    brief: Brief, kit: Kit, samples: Sequence[Sampled], count: int
+) -> tuple[list[LayoutCandidate], float]:
+    """The best layouts that break no rule and differ; and the first's crowding."""
     copies, drafts = kit.copies(brief), []
     usual = max(float(np.mean([_text_area(s.layouts) for s in samples])), 1e-3)
     for sampled in samples:
@@ -187,6 +195,5 @@ def choose(brief: Brief, kit: Kit, samples: Sequence[Sampled], count: int) -> li
             kept.append((composer.judge(draft, area), composer, draft))
     if not kept:
         raise refusals[0]
-    return [
-        _candidate(c, draft, cost) for cost, c, draft in sorted(kept, key=lambda entry: entry[0])
-    ]
+    kept.sort(key=lambda entry: entry[0])
+    return [_candidate(c, draft, cost) for cost, c, draft in kept], kept[0][1].crowding(kept[0][2])

@@ -90,7 +90,7 @@ class Checker:
             sampled = candidates.Sampled(
                 candidates.Framed(0, framing.BLANK), made[:, candidates.order(given)], []
             )
-            found = await run(candidates.choose, given, kit, [sampled], count)
+            found, _ = await run(candidates.choose, given, kit, [sampled], count)
             for candidate in found:
                 candidate.layout.ClearField("crop")
             return found

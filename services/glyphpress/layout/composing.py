@@ -18,7 +18,7 @@ from glyphpress.layout.wording import Copy
 from glyphpress.specs import layouts as spec
 
 SIDES = np.array([0, 0.5, 1])  # flush left, centred, flush right
-_COVERING = 2.5  # the cost of lying wholly on the subject, beyond its burden
+_COVERING = 3  # the cost of lying wholly on the subject, beyond its burden
 
 
 class Proposal(NamedTuple):
@@ -210,6 +210,9 @@ class Composer:
         (xs, across), (ys, down) = (
             self._stops(a, whole[2 + a], wanted[a], proposal.pull) for a in (0, 1)
         )
+        if self._panel is not None and brief.categories[block[-1]] == spec.LOGO:
+            inner = g.grown(self._panel, -self._margin[0])  # whose corners are the logo's
+            xs = np.rint(xs.clip(inner[0], g.far(inner)[0] - whole[2]))
         costs = across[:, :, None] + down[:, None]
         if len(block) > 1:
             costs += (
@@ -296,9 +299,20 @@ class Composer:
             boxes[index] = self._underlay(index, rough, blocks, draft)
         return draft._replace(cost=cost)
 
-    def occlusion(self, boxes: Array) -> float:
-        parts = boxes / self.brief.scale
+    def occlusion(self, boxes: Array, margin: float = 0) -> float:
+        parts = g.grown(boxes, margin) / self.brief.scale
         return float(g.mass(self.canvas.subject, parts).sum() / g.area(parts).sum())
+
+    def crowding(self, draft: Draft) -> float:
+        """How much of the subject is under the marks, and under the card that the text may need."""
+        solid, texts = (
+            draft.boxes[self.brief.categories <= last] for last in (spec.LOGO, spec.TEXT)
+        )
+        if not len(solid):
+            return 0
+        card = g.hull(texts if len(texts) else solid)[None]
+        shares = self.occlusion(solid) + self.occlusion(card, self._gap)
+        return float(np.sqrt(self.canvas.distinct) * shares)
 
     def judge(self, draft: Draft, text_area: float) -> float:
         """A draft's whole cost."""
@@ -307,8 +321,7 @@ class Composer:
             cost += 0.4 * abs(np.log(g.area(draft.boxes[texts]).sum() / text_area))
         if (solid := brief.categories <= spec.LOGO).any():
             cost += float(burden(self.canvas, draft.boxes[solid], brief))
-            spread = g.hull(draft.boxes[texts if texts.any() else solid])[None]
-            cost += _COVERING * (self.occlusion(draft.boxes[solid]) + self.occlusion(spread))
+            cost += _COVERING * self.crowding(draft)
         if self._panel is not None:
             cost += 0.4 * (not g.contains(self._panel, draft.boxes[texts]).all())
         if (chosen := draft.sizes > 0).any():

@@ -21,7 +21,7 @@ from glyphpress.specs import layouts as spec
 from glyphpress.specs import limits
 from glyphpress.v1.layout_service_pb2 import LayoutCandidate, Materials
 
-_CROWDED = 0.01  # of the copy on the subject, past which another crop is tried
+_CROWDED = 0.02  # past which another crop is tried
 
 
 class Studio(NamedTuple):
@@ -81,18 +81,18 @@ class Designer:
         run, wide = self.studio.workers.run, isinstance(self.library, Own) or brief.links
         framings = await run(candidates.frames, self.scene, brief, 4 if wide else min(count, 4))
 
-        async def best(framings: list[candidates.Framed]) -> list[LayoutCandidate]:
+        async def best(framings: list[candidates.Framed]) -> tuple[list[LayoutCandidate], float]:
             # With few crops to try, more candidates take more samples.
             rounds = range(1 if count < 2 * len(framings) else 2)
             asked = product(framings, (seed + (n << 64) for n in rounds))
             samples = await asyncio.gather(*(self.sample(brief, f, complete, s) for f, s in asked))
             return await run(candidates.choose, brief, self.kit, samples, count)
 
-        found = await best(framings)
-        if found[0].occlusion > _CROWDED:
+        found, crowding = await best(framings)
+        if crowding > _CROWDED:
             roomier = await run(candidates.frames, self.scene, brief, 1, True)
             if roomier and count > 1:
-                return await best(framings + roomier)
+                return (await best(framings + roomier))[0]
             with contextlib.suppress(InvalidInputError, ExhaustedError):
-                found += await best(roomier) if roomier else []
+                found += (await best(roomier))[0] if roomier else []
         return sorted(found, key=lambda candidate: -candidate.score)[:count]

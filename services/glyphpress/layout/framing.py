@@ -37,6 +37,7 @@ class Canvas(NamedTuple):
     keep_out: Array  # boxes in the poster's pixels
     rooms: Array  # across and down, where the subject or the photo starts and ends, in fractions
     panel: Array | None  # in fractions
+    distinct: float = 1
 
 
 BLANK = Canvas(
@@ -62,6 +63,12 @@ def _precious(scene: Scene) -> Array:
     scale = np.tile(scene.photo.size, 2)
     marked = g.covered(np.vstack([scene.faces, scene.keep_out]) / scale, MAP, MAP)
     return np.maximum(scene.subject, 4 * marked.astype(np.float32))
+
+
+def _distinct(scene: Scene) -> float:
+    """Up to 1: how surely there is a subject. One that runs along the edges is only scenery."""
+    rim = np.mean([scene.subject[[0, -1]], scene.subject.T[[0, -1]]])
+    return 1 if len(scene.faces) else float(0.12 + 0.88 * np.exp(-8 * rim))
 
 
 def _reach(weight: Array, spare: float = 0.01) -> Array:
@@ -144,17 +151,18 @@ def choose(
     )
     inner = parts + np.tile(parts[:, 2:], 2) * (0.03, 0.03, -0.06, -0.06)
     lost = 1 - (g.mass(table, parts) + g.mass(table, inner)) / 2 / table[-1, -1]
-    rim = np.mean([scene.subject[[0, -1]], scene.subject.T[[0, -1]]])
-    distinct = 1 if len(scene.faces) else 0.12 + 0.88 * np.exp(-8 * rim)  # or it is only scenery
+    distinct = _distinct(scene)
     shown = g.area(g.clipped(parts, np.array([0, 0, 1, 1])))
     empty = 1 - shown / g.area(parts)
     cost = 2.6 * distinct * lost + 0.2 * (panels >= 0) + 0.36 * empty**2 + 0.05 * (1 - shown)
     middle = np.abs((centre - parts[:, :2]) / parts[:, 2:] - 0.5)
 
-    depth = np.clip(_ROOM * text_area, 0.22, 0.5)
+    depth = np.clip(_ROOM * text_area, 0.22, 0.5) + 0.06 * clear
     wide = max(depth, 0.46, 1 - 1.6 / aspect)
     tall = max(depth, 1 - 1.9 * aspect)
     zones = np.array([[0, 0.15, wide, 0.7], [0.05, 0, 0.9, tall]] * 2)
+    if clear:  # copy may run the whole length of a side
+        zones[::2, 1::2] = 0.04, 0.92
     zones[2, 0], zones[3, 1] = 1 - wide, 1 - tall
     boxes = zones * np.tile(parts[:, None, 2:], 2)
     boxes[..., :2] += parts[:, None, :2]
@@ -166,7 +174,7 @@ def choose(
     # A panel is for the copy, and must hold it.
     short = (np.tile([wide, tall], 2) - empty[:, None]).clip(0)
     costs += np.where(panels[:, None] == np.arange(4), short, 9) * (panels >= 0)[:, None]
-    totals, rows = costs + clear * _CLEAR * covering, dict[int, float]()
+    totals, rows = costs + clear * _CLEAR * np.sqrt(distinct) * covering, dict[int, float]()
     chosen = totals.argmin(0)
     for side in totals.min(0).argsort():
         rows.setdefault(chosen[side], float(costs[chosen[side], side]))
@@ -263,4 +271,5 @@ def canvas(scene: Scene, frame: Array, size: Size) -> Canvas:
         to_poster(scene.keep_out, frame, size),
         _reach(inside if panelled else subject**2 + 1e-4, 0.002),
         panel if g.area(panel) > 0.2 and panelled else None,
+        _distinct(scene),
     )

@@ -30,7 +30,7 @@ _HOLDERS = {
     *("text_input", "label", "image", "map", "keyboard"),
 }
 _PILED = 0.3  # of the smaller of two texts
-_LOOSE = 0.1  # a smaller overlap is no clash
+_LOOSE = 0.2  # a smaller overlap is no clash
 _CLASHING = 0.3  # of the threshold, for the likelier of two that clash
 _SIDE = 1200  # of the picture
 _REASONS = (

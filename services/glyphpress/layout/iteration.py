@@ -10,6 +10,7 @@ from glyphpress.specs import layouts as spec
 
 ROUNDS = 10
 _SHARPEN = 1.5  # the power that odds are raised to
+_BLAMELESS = 0.3  # the weight of an attribute whose element is not suspected at all
 
 
 class Networks(NamedTuple):
@@ -59,7 +60,8 @@ async def generate(
         if by_confidence:
             doubt = np.where(layouts[..., 1:] < 0, 1 - confidence, -1)
         else:
-            doubt = (await nets.locate(made))[..., spec.AGAIN]
+            wrong = await nets.locate(made)
+            doubt = wrong[..., spec.AGAIN] * (_BLAMELESS + wrong[..., spec.SUSPECT, None])
         order = np.argsort(-np.where(free, doubt, -2).reshape(len(made), -1), 1).argsort(1)
         count = np.ceil(free.sum((1, 2)) * (1 - number / ROUNDS))
         layouts = made.copy()

@@ -38,7 +38,7 @@ def scene_of(photo: Photo, logits: Array, mask: bytes, faces: Array, keep_out: A
     if mask:
         return study(photo, read_mask(mask, photo), NO_BOXES, keep_out)
     return study(
-        photo, subject_of(logits) if photo.cutout is None else photo.cutout, faces, keep_out
+        photo, subject_of(logits, photo) if photo.cutout is None else photo.cutout, faces, keep_out
     )
 
 
@@ -67,6 +67,6 @@ def thumbnail(data: bytes, brief: Brief) -> bytes:
 
 
 def example_key(photo: Photo, logits: Array, embedding: Array) -> Array:
-    scene = study(photo, subject_of(logits), NO_BOXES, NO_BOXES)
+    scene = study(photo, subject_of(logits, photo), NO_BOXES, NO_BOXES)
     canvas = framing.canvas(scene, np.array([0, 0, *photo.size], float), photo.size)
     return retrieval.key(embedding, canvas.maps, photo.size)

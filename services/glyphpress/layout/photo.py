@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from PIL import Image
+from scipy.special import expit
 
 from glyphpress.errors import InvalidInputError
 from glyphpress.fonts.outline import Array
@@ -111,8 +112,17 @@ def _is_plain(pixels: Array, subject: Array) -> bool:
     return bool(even and (rough.max() < 10 or subject[:2].mean() < 0.1))
 
 
-def subject_of(logits: Array) -> Array:
-    return np.asarray(1 / (1 + np.exp(-cv2.resize(logits, (MAP, MAP)).clip(-30, 30))))
+def subject_of(logits: Array, photo: Photo) -> Array:
+    """The network's map, drawn in to where the colours are the subject's and not those around."""
+    logits = cv2.resize(logits, (MAP, MAP)).clip(-6, 6)
+    lab = cv2.cvtColor(resized(photo.square, (MAP, MAP)), cv2.COLOR_RGB2LAB) >> (4, 3, 3)
+    bins, subject = lab @ (1024, 32, 1), expit(logits)
+    for _ in range(2):
+        sides = subject**2, (1 - subject) ** 2 * (cv2.blur(subject, (31, 31)) + 0.02)
+        inside, around = (np.bincount(bins.ravel(), s.ravel()) / s.sum() + 1e-4 for s in sides)
+        odds = np.log(inside / around)[bins].clip(-4, 4).astype(np.float32)
+        subject = expit(logits + 1.5 * cv2.GaussianBlur(odds, (0, 0), 0.7) - 0.5)
+    return np.asarray(subject)
 
 
 def study(photo: Photo, subject: Array, faces: Array, keep_out: Array) -> Scene:

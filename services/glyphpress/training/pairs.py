@@ -94,7 +94,9 @@ def seen(shot: Shot, look: Look) -> tuple[Scene, Array]:
     if shot.finished and shot.design:
         photo = _erased(photo, shot.design)
     found = look(photo)
-    return study(photo, subject_of(found["saliency"]), NO_BOXES, NO_BOXES), found["embedding"]
+    return study(photo, subject_of(found["saliency"], photo), NO_BOXES, NO_BOXES), found[
+        "embedding"
+    ]
 
 
 def _composed(
