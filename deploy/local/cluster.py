@@ -165,6 +165,9 @@ def running(
         settings[f"{name}_address"] = "ipv4:" + ",".join(parts[label].address for label in labels)
     parts["gateway"] = server(folder, "gateway", {**settings, **gateway})
     with contextlib.ExitStack() as stack:
+        # The parts are in sessions of their own, and so would outlive a plain SIGTERM.
+        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        stack.callback(signal.signal, signal.SIGTERM, before)
         for part in parts.values():
             stack.callback(part.start().stop)
         for part in parts.values():
@@ -183,7 +186,6 @@ def main(folder: Path, replicas: int, port: int, http_port: int) -> None:
     if not shutil.which("redis-server"):
         raise click.ClickException("install redis-server first")
     (folder := folder.resolve()).mkdir(parents=True, exist_ok=True)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     repository, ports = (
         export(folder / "models", "--this-cpu"),
         {"port": port, "http_port": http_port},

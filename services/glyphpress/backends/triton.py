@@ -1,6 +1,13 @@
-"""Inference on a Triton server, or on several in turn."""
+"""Inference on a Triton server, or on several in turn.
+
+The queues are bounded here, so that Triton holds only a batch of each priority from each replica.
+With a queue policy of its own, its batcher often sleeps for 500 ms on work that is waiting.
+"""
 
 import asyncio
+import contextlib
+from collections import Counter
+from collections.abc import AsyncIterator
 from pathlib import Path
 
 import numpy as np
@@ -12,19 +19,23 @@ from glyphpress.errors import ExhaustedError, LateError, PreconditionError, Unav
 from glyphpress.runtime import calls, metrics
 from glyphpress.runtime.channels import BALANCED
 from glyphpress.runtime.inference import Tensors
-from glyphpress.specs.repository import QUEUE_SECONDS, TRAINED, WEIGHTS, weights_hash
+from glyphpress.specs.repository import TRAINED, WEIGHTS, weights_hash
 from glyphpress.specs.tensors import ModelSpec
 
 _PAUSES = (0, 0.2, None)  # seconds before each further try
 _LOST = ("StatusCode.UNAVAILABLE", "StatusCode.CANCELLED")
-# These come with the same status as a dead server, but another try would only add to the load.
-_BUSY = ("Exceeds maximum queue size", "Request timeout expired")
+_SECONDS = 120  # for one request
+_WAITING = 256  # requests of each model and priority
+_BUSY = "the inference server is busy; try later"
+
+Queue = tuple[str, bool]  # a model, and whether the calls are long
 
 
 class TritonInference:
     def __init__(self, address: str, repository: Path) -> None:
         self._hashes = {name: weights_hash(repository, [name]) for name in TRAINED}
         self._alien = list[str]()
+        self._turns, self._queued = dict[Queue, asyncio.Semaphore](), Counter[Queue]()
         sizes = [
             (f"grpc.max_{s}_message_length", MAX_GRPC_MESSAGE_SIZE) for s in ("send", "receive")
         ]
@@ -47,6 +58,17 @@ class TritonInference:
         self._alien = [model for model in self._hashes if not await self._has_ours(model)]
         return not self._alien
 
+    @contextlib.asynccontextmanager
+    async def _turn(self, model: ModelSpec) -> AsyncIterator[None]:
+        if self._queued[queue := (model.name, calls.current().long)] >= _WAITING:
+            raise ExhaustedError(_BUSY)
+        self._queued[queue] += 1
+        try:
+            async with self._turns.setdefault(queue, asyncio.Semaphore(model.max_batch_size)):
+                yield
+        finally:
+            self._queued[queue] -= 1
+
     async def _request(self, model: ModelSpec, sent: list[triton.InferInput]) -> triton.InferResult:
         call = calls.current()
         for pause in _PAUSES:
@@ -57,14 +79,14 @@ class TritonInference:
                     sent,
                     request_id=call.id,
                     priority=1 + call.long,
-                    client_timeout=min(left, 2 * QUEUE_SECONDS),
+                    client_timeout=min(left, _SECONDS),
                 )
             except InferenceServerException as error:
-                status, words = error.status(), error.message()
-                if status == "StatusCode.DEADLINE_EXCEEDED" and left < 2 * QUEUE_SECONDS:
+                status = error.status()
+                if status == "StatusCode.DEADLINE_EXCEEDED" and left < _SECONDS:
                     raise LateError("the deadline has passed") from None
-                if status == "StatusCode.DEADLINE_EXCEEDED" or any(b in words for b in _BUSY):
-                    raise ExhaustedError("the inference server is busy; try later") from None
+                if status == "StatusCode.DEADLINE_EXCEEDED":
+                    raise ExhaustedError(_BUSY) from None
                 if status == "StatusCode.NOT_FOUND" and await self.is_up():
                     cause = f"Triton lacks the model {model.name}; `glyphpress export` writes it"
                     raise PreconditionError(cause) from None
@@ -86,7 +108,8 @@ class TritonInference:
             sent[-1].set_data_from_numpy(batch)
         await calls.give_way()
         with metrics.stage("inference", model.name):
-            result = await self._request(model, sent)
+            async with self._turn(model):
+                result = await self._request(model, sent)
         names = zip(model.outputs, model.wire_outputs(), strict=True)
         return {tensor.name: result.as_numpy(wire)[0].copy() for tensor, wire in names}
 

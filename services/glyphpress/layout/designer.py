@@ -21,6 +21,7 @@ from glyphpress.specs import layouts as spec
 from glyphpress.specs import limits
 from glyphpress.v1.layout_service_pb2 import LayoutCandidate, Materials
 
+_MANY = 7  # elements
 _CROWDED = 0.02  # past which another crop is tried
 
 
@@ -79,7 +80,9 @@ class Designer:
         at_most(brief.layout.elements, spec.SLOTS, "elements")
         rules.check_alone(brief)
         run, wide = self.studio.workers.run, isinstance(self.library, Own) or brief.links
-        framings = await run(candidates.frames, self.scene, brief, 4 if wide else min(count, 4))
+
+        async def frames(count: int, roomier: bool) -> list[candidates.Framed]:
+            return await run(candidates.frames, self.scene, brief, count, roomier)
 
         async def best(framings: list[candidates.Framed]) -> tuple[list[LayoutCandidate], float]:
             # With few crops to try, more candidates take more samples.
@@ -88,11 +91,27 @@ class Designer:
             samples = await asyncio.gather(*(self.sample(brief, f, complete, s) for f, s in asked))
             return await run(candidates.choose, brief, self.kit, samples, count)
 
-        found, crowding = await best(framings)
-        if crowding > _CROWDED:
-            roomier = await run(candidates.frames, self.scene, brief, 1, True)
-            if roomier and count > 1:
-                return (await best(framings + roomier))[0]
-            with contextlib.suppress(InvalidInputError, ExhaustedError):
-                found += (await best(roomier))[0] if roomier else []
-        return sorted(found, key=lambda candidate: -candidate.score)[:count]
+        async def roomier() -> list[LayoutCandidate]:
+            with contextlib.suppress(
+                InvalidInputError, ExhaustedError
+            ):  # the first crop met the demands
+                if framings := await frames(1, True):
+                    return (await best(framings))[0]
+            return []
+
+        if count > 1:  # the candidates must differ, so they are chosen together
+            return (
+                await best(
+                    await frames(4 if wide else min(count, 4), False) + await frames(1, True)
+                )
+            )[0]
+        # Much copy seldom fits the first crop, so the next is tried meanwhile.
+        early = asyncio.create_task(roomier()) if len(brief) >= _MANY else None
+        try:
+            found, crowding = await best(await frames(4 if wide else 1, False))
+            if crowding > _CROWDED:
+                found += await (early or roomier())
+        finally:
+            if early:
+                early.cancel()
+        return [max(found, key=lambda candidate: candidate.score)]

@@ -115,8 +115,8 @@ def _is_plain(pixels: Array, subject: Array) -> bool:
 def subject_of(logits: Array, photo: Photo) -> Array:
     """The network's map, drawn in to where the colours are the subject's and not those around."""
     logits = cv2.resize(logits, (MAP, MAP)).clip(-6, 6)
-    lab = cv2.cvtColor(resized(photo.square, (MAP, MAP)), cv2.COLOR_RGB2LAB) >> (4, 3, 3)
-    bins, subject = lab @ (1024, 32, 1), expit(logits)
+    lab: Array = cv2.cvtColor(resized(photo.square, (MAP, MAP)), cv2.COLOR_RGB2LAB)
+    bins, subject = (lab >> (4, 3, 3)) @ (1024, 32, 1), expit(logits)
     for _ in range(2):
         sides = subject**2, (1 - subject) ** 2 * (cv2.blur(subject, (31, 31)) + 0.02)
         inside, around = (np.bincount(bins.ravel(), s.ravel()) / s.sum() + 1e-4 for s in sides)

@@ -13,7 +13,6 @@ from glyphpress.specs.tensors import ModelSpec, Tensor
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 TRAINED = (*MODELS, GENERATOR.name, PHOTO_ENCODER.name, RALF.name, DECODER.name)
-QUEUE_SECONDS, _QUEUE_LENGTH = 60, 256  # of each model, and each priority
 WEIGHTS = "GLYPHPRESS_WEIGHTS"  # the parameter of a trained model that holds their hash
 CHOICES = Path("choices.json")  # both models' scores from each script to each
 LIBRARY = Path("ralf/library.safetensors")  # keys of canvases, and their encoded layouts
@@ -97,11 +96,8 @@ def config_text(spec: ModelSpec, widths: Mapping[str, int], weights: str) -> str
         f"max_batch_size: {spec.max_batch_size}",
         *(entry("input", tensor.name, tensor) for tensor in spec.inputs),
         *(entry("output", *pair) for pair in zip(spec.wire_outputs(), spec.outputs, strict=True)),
-        "dynamic_batching {",
-        "  priority_levels: 2 default_priority_level: 1",
-        f"  default_queue_policy {{ max_queue_size: {_QUEUE_LENGTH}",
-        f"    default_timeout_microseconds: {QUEUE_SECONDS * 10**6} }}",
-        "}",
+        # No queue policy: `backends.triton` bounds the queue, and says why.
+        "dynamic_batching { priority_levels: 2 default_priority_level: 1 }",
         'model_warmup { name: "zeros" batch_size: 1',
         *map(sample, spec.inputs),
         "}",
