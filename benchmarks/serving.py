@@ -18,21 +18,26 @@ from support import likeness, outline_of, served
 from glyphpress import app
 from glyphpress.backends.triton import TritonInference
 from glyphpress.client import AsyncClient, materials
+from glyphpress.fonts.outline import Array
 from glyphpress.runtime.settings import Settings
 
 Parts = dict[str, cluster.Part]
-CALLERS, SECONDS = 4, 10
+CALLERS, SECONDS = 4, 8
 
 
 def row(measure: str, figure: str) -> None:
     print(f"| {measure} | {figure} |", flush=True)
 
 
-async def peak(job: Job) -> float:
-    await during(asyncio.sleep(2), job, CALLERS)
-    outcomes = await during(asyncio.sleep(SECONDS), job, CALLERS)
-    assert not outcomes.failed, outcomes.statuses
-    return outcomes.rate
+async def peaks(*jobs: Job) -> Array:
+    """Calls a second. The jobs take turns, as a shared machine's speed drifts."""
+    rates = []
+    for seconds in (1, 4, 4, 4):
+        for job in jobs:
+            outcomes = await during(asyncio.sleep(seconds), job, CALLERS)
+            assert not outcomes.failed, outcomes.statuses
+            rates.append(outcomes.rate)
+    return np.reshape(rates, (-1, len(jobs)))[1:].mean(0)
 
 
 async def throughput(jobs: Jobs, parts: Parts) -> None:
@@ -42,10 +47,10 @@ async def throughput(jobs: Jobs, parts: Parts) -> None:
             for one in (jobs, alone):
                 await asyncio.gather(one.words(), one.poster(), one.repair())
             for name in ("glyphs", "font", "poster", "mixed"):
-                ours, theirs = [
-                    await peak(one.mixed() if name == "mixed" else getattr(one, name))
-                    for one in (jobs, alone)
-                ]
+                both = (
+                    one.mixed() if name == "mixed" else getattr(one, name) for one in (jobs, alone)
+                )
+                ours, theirs = await peaks(*both)
                 figure = f"{ours / theirs:.2f} ({ours:.3g} and {theirs:.3g} calls/s)"
                 row(f"Throughput over one process's: {name}", figure)
 
@@ -63,10 +68,12 @@ async def bare(jobs: Jobs, parts: Parts) -> None:
             async with AsyncClient(address) as client:
                 await Jobs(client, jobs.style).glyphs(length)
         async with contextlib.aclosing(app.inference(settings)) as triton:
-            direct = await peak(
-                lambda: asyncio.gather(*(triton.infer(*one.args[1:]) for one in spy.call_args_list))
+            direct, through = await peaks(
+                lambda: asyncio.gather(
+                    *(triton.infer(*one.args[1:]) for one in spy.call_args_list)
+                ),
+                lambda length=length: jobs.glyphs(length),
             )
-        through = await peak(lambda length=length: jobs.glyphs(length))
         figure = (
             f"{through / direct:.2f} ({through * length:.0f} and {direct * length:.0f} glyphs/s)"
         )
@@ -92,8 +99,8 @@ async def cached(jobs: Jobs, parts: Parts) -> None:
 
 async def overload(jobs: Jobs, parts: Parts) -> None:
     for name in ("glyphs", "poster"):
-        most = await peak(job := getattr(jobs, name))
-        outcomes = await offered(job, 10 * most, 15)
+        (most,) = await peaks(job := getattr(jobs, name))
+        outcomes = await offered(job, 10 * most, 10)
         refused = np.quantile(outcomes.seconds["RESOURCE_EXHAUSTED"], 0.95)
         figure = f"{outcomes.rate / most:.2f}; p95 of refusals {1000 * refused:.0f} ms; "
         figure += str(dict(outcomes.statuses))
@@ -107,10 +114,10 @@ async def fairness(jobs: Jobs, parts: Parts) -> None:
         "a poster": jobs.poster,
     }.items():
         idle = await during(asyncio.sleep(SECONDS), job, 1, 0.4)
-        busy = await during(jobs.font(5000), job, 1, 0.4)
+        busy = await during(jobs.font(2350), job, 1, 0.4)
         before, after = (np.quantile(outcomes.seconds["OK"], 0.95) for outcomes in (idle, busy))
         figure = f"{after / before:.1f} x ({1000 * before:.0f} ms idle; {busy.failed} failed)"
-        row(f"p95 while a font of 5,000 builds, over idle: {name}", figure)
+        row(f"p95 while a font of 2,350 builds, over idle: {name}", figure)
 
 
 def restart(part: cluster.Part, kill: bool) -> None:

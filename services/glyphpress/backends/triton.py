@@ -1,7 +1,7 @@
 """Inference on a Triton server, or on several in turn.
 
-The queues are bounded here, so that Triton holds only a batch of each priority from each replica.
-With a queue policy of its own, its batcher often sleeps for 500 ms on work that is waiting.
+The queues are bounded here: of each replica's long calls, and of its short ones, Triton holds one
+batch a model. With priorities or a queue policy, its batcher can sleep 500 ms on waiting work.
 """
 
 import asyncio
@@ -25,7 +25,7 @@ from glyphpress.specs.tensors import ModelSpec
 _PAUSES = (0, 0.2, None)  # seconds before each further try
 _LOST = ("StatusCode.UNAVAILABLE", "StatusCode.CANCELLED")
 _SECONDS = 120  # for one request
-_WAITING = 256  # requests of each model and priority
+_WAITING = 256  # requests in each queue
 _BUSY = "the inference server is busy; try later"
 
 Queue = tuple[str, bool]  # a model, and whether the calls are long
@@ -75,11 +75,7 @@ class TritonInference:
             left = np.inf if call.seconds_left is None else call.seconds_left
             try:
                 return await self._client.infer(
-                    model.name,
-                    sent,
-                    request_id=call.id,
-                    priority=1 + call.long,
-                    client_timeout=min(left, _SECONDS),
+                    model.name, sent, request_id=call.id, client_timeout=min(left, _SECONDS)
                 )
             except InferenceServerException as error:
                 status = error.status()

@@ -96,8 +96,7 @@ def config_text(spec: ModelSpec, widths: Mapping[str, int], weights: str) -> str
         f"max_batch_size: {spec.max_batch_size}",
         *(entry("input", tensor.name, tensor) for tensor in spec.inputs),
         *(entry("output", *pair) for pair in zip(spec.wire_outputs(), spec.outputs, strict=True)),
-        # No queue policy: `backends.triton` bounds the queue, and says why.
-        "dynamic_batching { priority_levels: 2 default_priority_level: 1 }",
+        "dynamic_batching {}",  # `backends.triton` bounds the queue, and says why
         'model_warmup { name: "zeros" batch_size: 1',
         *map(sample, spec.inputs),
         "}",
