@@ -137,6 +137,7 @@ def _proposals(
         pull = _BRAND_PULL if examples else _PULL
         # The fewer the elements, the less they cost, but the caller asked for more.
         sparse = 0.15 * max(min(len(most), len(brief) + 3) - len(whole), 0)
+        sparse += 3 * (len(whole) == len(brief) < len(most))
         unlike = _BRAND_PULL * min(gaps, default=0)
         yield whole, Proposal(boxes, _FULLER * area * pixels, pull), sparse + unlike
 

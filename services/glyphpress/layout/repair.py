@@ -13,6 +13,7 @@ from glyphpress.specs import layouts as spec
 from glyphpress.v1.layout_service_pb2 import Finding
 
 _TRIED = 5  # boxes that the locator judges for each element
+_GAP_VOTES = 3  # that a usual gap has against shared edges
 _SNAP = 0.006  # of the canvas
 _CLASH, _COVER = 12, 60  # in log odds: of a whole clash, and of any overlap as large as the canvas
 
@@ -31,6 +32,7 @@ def _lined_up(brief: Brief, boxes: Array, index: int, attribute: int) -> Array:
     axis, own, others = attribute % 2, boxes[index], np.delete(boxes, index, 0)
     facing, gaps = others[g.gaps(own, others)[:, 1 - axis] < 0], _usual_gaps(others, axis)[:, None]
     after, before = (g.far(facing)[:, axis] + gaps).ravel(), (facing[:, axis] - gaps).ravel()
+    after, before = np.repeat(after, _GAP_VOTES), np.repeat(before, _GAP_VOTES)
     others = np.vstack([others, [0, 0, *brief.size]])
     starts, middles, ends = g.lines(others)[..., axis].T
     if attribute < 2:
@@ -46,7 +48,9 @@ def _options(
     extent, lined = brief.scale[attribute], _lined_up(brief, boxes, index, attribute)
     values = np.rint(values_of(np.arange(spec.FINE_BINS)[:, None])[:, attribute] * extent)
     # Of the lines within reach, the one that the most boxes share.
-    shared = (np.abs(lined[:, None] - lined) < 0.0008 * extent).sum(1)
+    apart = np.abs(lined[:, None] - lined)
+    alike = apart < 0.0008 * extent
+    shared, lined = alike.sum(1), lined[(alike * (apart < 1e-6).sum(1)).argmax(1)]
     gaps = np.abs(values[:, None] - lined) / (_SNAP * extent)
     pulls = np.where(gaps <= 1, shared - gaps / 2, 0)
     snapped = np.log1p(pulls.max(1))
