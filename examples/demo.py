@@ -1,4 +1,4 @@
-"""Starts the gateway, and makes a font from the eight glyphs in examples/hand over gRPC."""
+"""Starts the gateway, and over gRPC makes a font from examples/hand, and posters."""
 
 import subprocess
 import sys
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from glyphpress.client import Client, references
+from glyphpress.client import Client, materials, references
 from glyphpress.v1.glyph_service_pb2 import Progress
 
 
@@ -30,10 +30,20 @@ def demo(address: str, out: Path) -> None:
                 specimen=True,
                 on_progress=show,
             )
-    out.mkdir(exist_ok=True)
+        flask = Path(__file__).parent / "flask.png"
+        posters = client.render_poster(
+            ["여름밤의 세일", "30% off until Sunday"],
+            materials(flask, font=font.data),
+            [(1080, 1350)],
+        )
+        posters += client.render_poster(
+            ["Keeps cold all day", "Now in two sizes"], materials(flask), [(1200, 628)]
+        )
+    for number, poster in enumerate(posters, 1):
+        poster.save(out / f"Poster-{number}.png")
     font.save(out / "DemoHand.ttf")
     (out / "DemoHand.png").write_bytes(font.summary.specimen_png)
-    print(f"{font.summary.character_count:,} characters in {out}/DemoHand.ttf; see DemoHand.png")
+    print(f"{font.summary.character_count:,} characters in {out}/DemoHand.ttf; see the PNGs")
     print(
         f"In doubt: {font.summary.doubtful or 'none'}. Missing: {font.summary.missing or 'none'}."
     )
@@ -41,12 +51,14 @@ def demo(address: str, out: Path) -> None:
 
 if __name__ == "__main__":
     command = [sys.executable, "-m", "glyphpress", "serve", "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    (out := Path(sys.argv[1])).mkdir(exist_ok=True)
+    with (
+        (out / "server.log").open("w") as log,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True) as server,
+    ):
         try:
             assert server.stdout
-            print(
-                line := server.stdout.readline().strip() or sys.exit("The gateway did not start.")
-            )
-            demo(line.split()[-1], Path(sys.argv[1]))
+            print(line := server.stdout.readline().strip() or sys.exit(Path(log.name).read_text()))
+            demo(line.split()[-1], out)
         finally:
             server.terminate()
