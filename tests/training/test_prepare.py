@@ -1,6 +1,9 @@
+import os
+
 import pytest
 
 from glyphpress.errors import InvalidInputError
+from glyphpress.training.kept import fingerprint
 from glyphpress.training.prepare import list_fonts
 from glyphpress.training.tag_tables import read_tags
 
@@ -67,3 +70,11 @@ def test_a_bad_tag_table_is_refused_with_its_cause(tmp_path, name, text, cause):
     (tmp_path / name).write_text(text)
     with pytest.raises(InvalidInputError, match=cause):
         read_tags([tmp_path / name])
+
+
+def test_what_is_kept_is_named_after_its_files_and_settings(tmp_path):
+    (file := tmp_path / "a.ttf").write_bytes(b"one")
+    first = fingerprint([file], "train")
+    assert first == fingerprint([file], "train") != fingerprint([file], "val")
+    os.utime(file, (0, 0))
+    assert fingerprint([file], "train") != first

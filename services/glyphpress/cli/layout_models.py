@@ -1,6 +1,5 @@
 """What `train` and `eval` do for the layout models."""
 
-import hashlib
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -61,15 +60,10 @@ def train_encoder(options: "Options") -> Path:
 
 
 def _kept(model: str, data: Path, cache: Path) -> Path:
-    files = sorted(
-        (str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in data.rglob("*") if f.is_file()
-    )
-    return prepared(
-        model,
-        data,
-        None,
-        cache / f"{model}-{hashlib.sha256(repr(files).encode()).hexdigest()[:16]}",
-    )
+    from glyphpress.training.kept import fingerprint
+
+    files = filter(Path.is_file, data.rglob("*"))
+    return prepared(model, data, None, cache / f"{model}-{fingerprint(files)}")
 
 
 def score(

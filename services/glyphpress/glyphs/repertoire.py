@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 
 from glyphpress.errors import InvalidInputError
 from glyphpress.fonts.scripts import script_of
@@ -17,6 +18,7 @@ _SETS = {
     "kana": "kana",
     "hangul": "hangul-2350",
 }
+_HAN_SETS = ("gb2312", "jis", "big5")
 _ENCODINGS = {"sc": "gb2312", "jp": "shift_jis", "tc": "big5", "kr": "euc_kr"}
 REGION_OF = {
     "gb2312": "sc",
@@ -62,8 +64,21 @@ def expand(repertoire: Repertoire) -> str:
     return chars
 
 
-def following(chars: Collection[str]) -> list[str]:
-    """The character sets for the scripts of some references. A stray π or µ makes no script."""
+@cache
+def _han(name: str) -> frozenset[str]:
+    return frozenset(char for char in charsets.charset(name) if script_of(char) == "han")
+
+
+def spans_regions(chars: Collection[str]) -> bool:
+    """Whether these are nearly all the Han characters of two regions or more."""
+    return sum(len(own.intersection(chars)) > 0.95 * len(own) for own in map(_han, _HAN_SETS)) > 1
+
+
+def following(chars: Collection[str], region: str = "") -> list[str]:
+    """The character sets for the scripts of some references. A stray π or µ makes no script.
+
+    Where their Han characters suit several sets, the `region` of their forms decides.
+    """
     letters = Counter(script_of(char) for char in chars if char.isalpha())
     scripts = [
         script for script, count in letters.items() if count >= min(20, letters.total() / 10)
@@ -71,8 +86,13 @@ def following(chars: Collection[str]) -> list[str]:
     names = [_SETS[script] for script in scripts if script in _SETS]
     if "han" in scripts:
         han = {char for char in chars if script_of(char) == "han"}
-        order = ("jis", "gb2312", "big5") if "kana" in scripts else ("gb2312", "jis", "big5")
-        names.append(max(order, key=lambda name: len(han.intersection(charsets.charset(name)))))
+        order = ("jis", "gb2312", "big5") if "kana" in scripts else _HAN_SETS
+
+        def suits(name: str) -> float:
+            own = _han(name)
+            return len(han & own) / min(len(han), len(own)) + 0.01 * (REGION_OF[name] == region)
+
+        names.append(max(order, key=suits))
     return names or ["ascii"]
 
 

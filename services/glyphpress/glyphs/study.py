@@ -38,6 +38,12 @@ class Sample(NamedTuple):
     skeleton: Glyph
 
 
+class Lean(NamedTuple):
+    slant: float
+    added: float  # the part of the slant that the skeletons lack
+    ruled: bool
+
+
 class View(NamedTuple):
     """One voice's references as the encoders and the fitter take them."""
 
@@ -63,10 +69,10 @@ def _telling(chars: Sequence[str]) -> list[str]:
     return [pool[index] for index in order]
 
 
-def lean(glyphs: Mapping[str, Glyph], square: bool) -> tuple[float, float, bool]:
-    """A voice's slant, the part of it that its skeletons lack, and whether it is ruled.
+def lean(glyphs: Mapping[str, Glyph], square: bool) -> Lean:
+    """How a voice leans.
 
-    Shearing gives that part exactly, and the model only nearly. An East Asian hand is the
+    Shearing adds slant exactly, and the model only nearly. An East Asian hand is the
     exception: its strokes lean every way, so there all is left to the model.
     """
     few = dict(islice(glyphs.items(), _FEW))
@@ -79,22 +85,27 @@ def lean(glyphs: Mapping[str, Glyph], square: bool) -> tuple[float, float, bool]
         traits.ruled_share(g.outline, slant) for g in few.values()
     ) >= _RULED * len(few)
     if not ruled and any(map(is_square, few)):
-        return slant, 0, ruled
+        return Lean(slant, 0, ruled)
     italic = not square and slant > sources.ITALIC_SLANT / 2
-    return slant, slant - sources.ITALIC_SLANT * italic, ruled
+    return Lean(slant, slant - sources.ITALIC_SLANT * italic, ruled)
 
 
-def _samples(given: Given, shelf: styles.Shelf, square: bool) -> tuple[list[Sample], Array]:
-    """One voice's studies, and by how much each source trails the likest for them on average."""
+def _studied(given: Given, shelf: styles.Shelf, square: bool) -> dict[str, Glyph]:
     chars = _telling([char for char in given.characters if is_square(char) == square])
     usable = (char for char in chars if char in shelf.own or styles.shipped_candidates(char))
     found = ((char, glyph) for char in usable if (glyph := given.glyph(char)))
-    glyphs = dict(islice(found, styles.MAX_STUDIES))
-    excess = lean(glyphs, square)[1]
+    return dict(islice(found, styles.MAX_STUDIES))
+
+
+def _samples(
+    studied: Mapping[str, Glyph], shelf: styles.Shelf, square: bool, leaning: Lean
+) -> tuple[list[Sample], Array]:
+    """One voice's studies, and by how much each source trails the likest for them on average."""
+    glyphs = {char: glyph for char, glyph in studied.items() if is_square(char) == square}
     chosen = dict.fromkeys(glyphs, styles.OWN_SOURCE)
     leads = np.zeros(len(sources.SQUARE if square else sources.ALPHABETIC))
     if upright := {
-        c: glyph.leant(-excess).outline for c, glyph in glyphs.items() if c not in shelf.own
+        c: glyph.leant(-leaning.added).outline for c, glyph in glyphs.items() if c not in shelf.own
     }:
         found_sources, leads = styles.compare(upright)
         chosen |= zip(upright, found_sources, strict=True)
@@ -106,13 +117,12 @@ def _samples(given: Given, shelf: styles.Shelf, square: bool) -> tuple[list[Samp
     return samples, leads
 
 
-def _voice(samples: Sequence[Sample], square: bool) -> Voice:
+def _voice(samples: Sequence[Sample], square: bool, leaning: Lean) -> Voice:
     glyphs, skeletons = [s.glyph for s in samples], [s.skeleton for s in samples]
     size = canvas.relative_size(glyphs, skeletons)
     if not styles.SIZES[0] < size < styles.SIZES[1]:
         raise InvalidInputError("references", f"the glyphs are {size:.2g} times the usual size")
     few = samples[:_FEW]
-    slant, excess, ruled = lean({s.char: s.glyph for s in few}, square)
     pairs = [(s.glyph.outline, without_overlaps(s.skeleton.outline)) for s in few]
     corners = np.sum([[traits.sharp_corners(outline) for outline in pair] for pair in pairs], 0)
     pieces = [
@@ -122,10 +132,10 @@ def _voice(samples: Sequence[Sample], square: bool) -> Voice:
     ]
     voice = Voice(
         size=size,
-        slant=slant,
-        added_slant=excess,
+        slant=leaning.slant,
+        added_slant=leaning.added,
         sharp=bool(corners[0] >= 0.55 * corners[1]),
-        ruled=ruled,
+        ruled=leaning.ruled,
         pieces=max(float(np.median(pieces)), 1),
     )
     for script in ("hangul", "han", "kana") if square else ("latin",):
@@ -137,15 +147,17 @@ def _voice(samples: Sequence[Sample], square: bool) -> Voice:
     return voice
 
 
-def _region(leads: Array, chars: Sequence[str]) -> str:
+def _region(leads: Array, chars: Sequence[str], held: Sequence[str]) -> str:
     """Whose forms of Han the references follow: by their shapes, and by who uses those characters.
 
     The forms differ little, and a light face can pass for one whose strokes are apart (tc and sc),
-    so those need a clear lead.
+    so those need a clear lead. If the characters `held` are of several regions, only shapes tell.
     """
     scripts = set(map(script_of, chars))
     if "han" not in scripts:
         return "kr" if "hangul" in scripts else "jp"  # which is the source font's own default
+    if repertoire.spans_regions(held):
+        return sources.REGIONS[int(np.argmax(leads))]
     used = np.array(repertoire.usage(chars))
     return sources.REGIONS[int(np.argmax(leads + 0.1 * used - _BURDENS))]
 
@@ -169,16 +181,24 @@ def _add_source(style: Style, references: References, chars: str) -> None:
     style.source_notice.CopyFrom(_notice(font))
 
 
+def _wanted(asked: str, style: Style) -> str:
+    return asked or "".join(map(charsets.charset, style.charsets))
+
+
 def read(references: References, wanted: str) -> tuple[Style, dict[bool, View], Array]:
     """The style without its codes and ranking, each voice's view, and evidence for the ranking."""
     given = Given(references)
     style = Style(charsets=repertoire.following(given.characters))
-    wanted = wanted or "".join(map(charsets.charset, style.charsets))
     if references.HasField("source"):
-        _add_source(style, references, wanted + "".join(given.chosen) + heights.PROBES)
+        needed = _wanted(wanted, style) + "".join(given.chosen) + heights.PROBES
+        _add_source(style, references, needed)
     shelf = styles.Shelf(style)
-    alphabetic, leads = _samples(given, shelf, square=False)
-    square, regions = _samples(given, shelf, square=True)
+    studied = _studied(given, shelf, square=False) | _studied(given, shelf, square=True)
+    listed, leans = list(studied.items()), dict[bool, Lean]()
+    for kind in (False, True):
+        leans[kind] = lean(dict(listed[i] for i in styles.studied_by(list(studied), kind)), kind)
+    alphabetic, leads = _samples(studied, shelf, False, leans[False])
+    square, regions = _samples(studied, shelf, True, leans[True])
     samples = alphabetic + square
     if not samples:
         raise InvalidInputError(
@@ -186,7 +206,7 @@ def read(references: References, wanted: str) -> tuple[Style, dict[bool, View], 
         )
     chars = [sample.char for sample in samples]
     for kind in (False, True):
-        voice = _voice([samples[i] for i in styles.studied_by(chars, kind)], kind)
+        voice = _voice([samples[i] for i in styles.studied_by(chars, kind)], kind, leans[kind])
         styles.voice_of(style, kind).CopyFrom(voice)
     if not square and (cell := style.alphabetic.pitch_units.get("latin")):  # as in a terminal
         style.square.pitch_units.update(dict.fromkeys(("hangul", "han", "kana"), 2 * cell))
@@ -206,8 +226,11 @@ def read(references: References, wanted: str) -> tuple[Style, dict[bool, View], 
         space for font in given.fonts.values() if 0 < (space := font.advance(" ") or 0) < 1500
     )
     style.space_units = style.alphabetic.pitch_units.get("latin") or next(spaces, 290 * size)
-    style.region = _region(regions, [sample.char for sample in square])
-    style.given.extend(store(given.glyphs(dict.fromkeys([*chars, *given.chosen, *wanted]))))
+    style.region = _region(regions, [sample.char for sample in square], given.characters)
+    if not shelf.own:  # a source font was read for the first guess, and tells no region
+        style.charsets[:] = repertoire.following(given.characters, style.region)
+    kept = dict.fromkeys([*chars, *given.chosen, *_wanted(wanted, style)])
+    style.given.extend(store(given.glyphs(kept)))
     for sample in samples:
         style.studies.add(character=sample.char, skeleton=sample.source)
     style.notices.extend(_notice(font) for font in list(given.fonts.values())[:6])

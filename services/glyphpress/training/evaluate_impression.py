@@ -1,6 +1,5 @@
 """Scoring the fonts that users get from words, and the words that they get for fonts."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
@@ -20,6 +19,7 @@ from glyphpress.specs.limits import MAX_TERMS
 from glyphpress.training import judge, measures
 from glyphpress.training.corpus import read_faces
 from glyphpress.training.impression import mean_average_precision
+from glyphpress.training.kept import fingerprint
 from glyphpress.training.looks import labelled_faces, vocabulary
 from glyphpress.training.passages import PASSAGES
 from glyphpress.training.prepare import prepare
@@ -101,7 +101,7 @@ class Scorer:
         return np.stack([judge.pictures(font.glyphs(judge.SHOWN)) for font in fonts])
 
     def judge(self) -> dict[str, float]:
-        key = hashlib.sha256(repr(self.train).encode()).hexdigest()[:12]
+        key = fingerprint((self.folder / face["file"] for face in self.train), self.train)
         file, labels = self.cache / f"judge-{key}.pt", self._labels(self.train)
         trained = judge.trained(labels if file.exists() else self._real(self.train), labels, file)
 

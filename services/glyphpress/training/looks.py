@@ -1,6 +1,5 @@
 """Turning fonts and tag tables into what the impression model trains on."""
 
-import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable
@@ -21,6 +20,7 @@ from glyphpress.impression.text import tokenizer, tokens
 from glyphpress.models import text
 from glyphpress.specs.impressions import LOOK
 from glyphpress.training.impression import PREPARED
+from glyphpress.training.kept import fingerprint
 from glyphpress.training.prepare import list_fonts, placed
 from glyphpress.training.tag_tables import family_key, read_tags
 
@@ -42,8 +42,8 @@ def _describe(folder: Path, info: dict[str, str]) -> dict[str, Any] | None:
 def labelled_faces(folder: Path, tables: Iterable[Path], cache: Path) -> list[dict[str, Any]]:
     """Each face with its `tags`, and whether any of those were `given` by a table."""
     given, listed = read_tags(tables), list_fonts(folder)
-    state = [(info, (folder / info["file"]).stat().st_size) for info in listed]
-    kept = cache / f"faces-{hashlib.sha256(repr(state).encode()).hexdigest()[:12]}.json"
+    files = (folder / info["file"] for info in listed)
+    kept = cache / f"faces-{fingerprint(files, listed)}.json"
     if not kept.exists():
         found = (_describe(folder, info) for info in tqdm(listed, "Measuring", disable=None))
         cache.mkdir(parents=True, exist_ok=True)
@@ -80,8 +80,7 @@ def _looks(client: Client, folder: Path, files: list[str], cache: Path) -> tuple
         return look.vector(style), style.weights_hash
 
     weights = next(filter(None, (read(file)[1] for file in files)), "")
-    state = weights, [(file, (folder / file).stat().st_size) for file in files]
-    kept = cache / f"looks-{hashlib.sha256(repr(state).encode()).hexdigest()[:12]}.npy"
+    kept = cache / f"looks-{fingerprint((folder / file for file in files), files, weights)}.npy"
     if not kept.exists():
         with ThreadPoolExecutor(4) as threads:
             looks = tqdm(threads.map(read, files), "Reading fonts", len(files), disable=None)

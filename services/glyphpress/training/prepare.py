@@ -1,6 +1,5 @@
 """Turning a folder of fonts into prepared data."""
 
-import hashlib
 import logging
 import multiprocessing
 import os
@@ -18,6 +17,7 @@ from glyphpress.fonts.outline import Glyph
 from glyphpress.fonts.scripts import is_square
 from glyphpress.glyphs import study
 from glyphpress.training.corpus import SKELETONS, Face, write_shard
+from glyphpress.training.kept import fingerprint
 from glyphpress.training.tables import read_table
 
 FONT_SUFFIXES = (".ttf", ".otf", ".ttc", ".woff", ".woff2")
@@ -75,7 +75,7 @@ def _read(folder: Path, info: dict[str, str]) -> list[Face]:
     for key, voice in (("lean", chars), ("square lean", square)):
         letters = [char for char in voice if char.isalpha()]
         few = font.glyphs(letters[:: max(len(letters[:52]) // 12, 1)][:12])
-        info[key] = str(study.lean(few, voice is square)[1])
+        info[key] = str(study.lean(few, voice is square).added)
     chars += square[:: len(square) // MAX_SQUARE_GLYPHS + 1] if split == "train" else square
     faces = [Face.pack(info, font.glyphs(chars))]
     if split == "train" and len(square) > 100 and "wght" in font.axes:
@@ -98,11 +98,8 @@ def _skeleton_faces(chars: set[str]) -> list[Face]:
 def prepare(fonts: Path, parent: Path) -> Path:
     """Read a folder of fonts into shards under `parent`, unless that was done before."""
     listed = list_fonts(fonts)
-    state = [(info, (fonts / info["file"]).stat().st_size) for info in listed]
-    out = (
-        parent
-        / f"data-{hashlib.sha256(repr((state, sources.ALPHABETIC)).encode()).hexdigest()[:12]}"
-    )
+    files = (fonts / info["file"] for info in listed)
+    out = parent / f"data-{fingerprint(files, listed, sources.ALPHABETIC)}"
     if (out / SKELETONS).exists():  # which is written last
         return out
     listed.sort(key=lambda info: zlib.crc32(Path(info["file"]).name.encode()))  # mixed shards
