@@ -106,4 +106,6 @@ def trial(seed):
     image = decode.picture(photographed(rng, paper))
     page = read_page(image, find_marks(image))
     assert page.number == number
-    return len(sheets.SHEETS[number]), misread(number, written, reader.read_marked(page))
+    return len(sheets.SHEETS[number]), misread(
+        number, written, reader.read_marked(page, lambda _: True)
+    )

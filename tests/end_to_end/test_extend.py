@@ -70,9 +70,8 @@ def shaped(data, text, **features):
 @pytest.fixture(scope="module", params=["truetype", "unkerned", "cid", "cff"])
 def pair(request, client, fonts):
     before = fonts[request.param]
-    made = client.extend_font(
-        one(before), ADDED + "AB", format="otf" if before[:4] == b"OTTO" else "ttf"
-    )
+    made = client.extend_font(one(before), ADDED + "AB")
+    assert made.data[:4] == before[:4]
     assert made.summary.character_count == len(ADDED)
     assert "Noto Sans CJK" in made.summary.notice
     return before, made.data

@@ -123,6 +123,18 @@ def test_a_large_collection_is_uploaded_in_chunks_and_read_whole(client):
     assert [glyph.given for glyph in reply.glyphs] == [True, True]
 
 
+@pytest.mark.parametrize(("face", "name"), [(0, "jis"), (2, "gb2312"), (3, "big5")])
+def test_a_font_with_every_region_s_han_suggests_its_own_set(face, name):
+    style = study.read(references(CJK, face_index=face), "a")[0]
+    assert set(style.charsets) & {"jis", "gb2312", "big5"} == {name}
+
+
+def test_a_picture_that_is_not_wanted_is_not_traced(client, hand):
+    blank = Reference(name="z.png", data=saved(Image.new("L", (64, 64), 250), "PNG"))
+    look = References(files=[blank, *hand.files], characters="ag")
+    assert [one.character for one in client.read_references(look).studies] == ["a", "g"]
+
+
 def huge_png():
     header = b"IHDR" + struct.pack(">IIBBBBB", 9000, 9000, 8, 0, 0, 0, 0)
     data = saved(PICTURES["a"], "PNG")

@@ -10,8 +10,10 @@ from PIL import Image
 from support import likeness, outline_of, small_font
 
 from glyphpress.client import AsyncClient, Style, references
-from glyphpress.fonts import sources
+from glyphpress.errors import InvalidInputError
+from glyphpress.fonts import sources, specimen
 from glyphpress.fonts.fontfile import FontFile
+from glyphpress.fonts.outline import EMPTY, Glyph
 from glyphpress.specs.charsets import characters
 from glyphpress.v1.glyph_service_pb2 import References
 
@@ -192,3 +194,21 @@ def test_a_style_for_other_weights_is_refused(client, style):
     with pytest.raises(grpc.RpcError) as refusal:
         client.generate_glyphs(altered(style, lambda x: x.ClearField("weights_hash")), "a")
     assert refusal.value.code() == grpc.StatusCode.FAILED_PRECONDITION
+
+
+def test_a_specimen_starts_with_the_text_as_it_was_typed():
+    glyphs = sources.PLAIN.font.glyphs("ab가") | {" ": Glyph(EMPTY, 250)}
+    assert specimen.subset(glyphs, "ba😀\r\n가 ab")[1][0][0] == "ba 가 ab"
+
+
+def test_a_font_is_not_saved_under_another_format_s_name(client, style, tmp_path):
+    font = client.generate_font(style, "a")
+    for name in ("a.woff2", "a.OTF", "a.ufo"):
+        with pytest.raises(InvalidInputError, match="another format"):
+            font.save(tmp_path / name)
+    font.save(tmp_path / "a.ttf")
+    assert [path.name for path in tmp_path.iterdir()] == ["a.ttf"]
+
+
+def test_one_character_set_needs_no_list(client):
+    assert client.create_template("greek") == client.create_template(["greek"])

@@ -41,8 +41,8 @@ def extend(
     kind = making.checked_format(out, None, [font, source])
     look = files.font_file(font, source=source, face_index=face, axes=axes)
     with connect(server, models) as client, making.progress_bar() as show:
-        made = client.extend_font(look, chars, charsets, kind, show, seed, model)
-    made.save(out)
+        made = client.extend_font(look, chars, charsets, kind, show, seed=seed, model=model)
+    making.write(made, out, None)
     click.echo(f"{click.format_filename(out)}: {made.summary.character_count:,} characters added")
     click.echo(made.summary.notice)
     making.report(made.summary)

@@ -59,8 +59,8 @@ def impression(
 
     asked = Impression(words=words, towards=towards, mix=mix)
     if out.suffix.lower() == ".png":
-        if specimen or charsets:
-            raise click.UsageError("a sheet of candidates takes no --specimen or --charset")
+        if name or specimen or charsets:
+            raise click.UsageError("a sheet of candidates takes no --name, --specimen or --charset")
         files.check_writable([out])
         with connect(server, models) as client:
             preview = client.preview_impression(asked, candidates or 8, seed, chars)

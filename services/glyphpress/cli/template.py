@@ -5,8 +5,8 @@ from typing import Literal
 
 import click
 
+from glyphpress.cli import making
 from glyphpress.cli.common import PATH, connect, server_option
-from glyphpress.errors import InvalidInputError
 from glyphpress.specs.charsets import NAMES
 
 
@@ -30,8 +30,7 @@ def template(
     """Make sheets to write on by hand. Give a photo of each to `glyphpress font`."""
     from glyphpress import files
 
-    if out.suffix.lower() != ".pdf":
-        raise InvalidInputError("--out", "the name must end in .pdf")
+    making.check_suffix("--out", out, ".pdf")
     files.check_writable([out])
     with connect(server, None) as client:
         made = client.create_template(charsets, paper)

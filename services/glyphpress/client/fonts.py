@@ -9,6 +9,7 @@ from typing import Any, Literal, TypedDict, Unpack
 import grpc
 
 from glyphpress import files
+from glyphpress.errors import InvalidInputError
 from glyphpress.specs import limits
 from glyphpress.v1 import glyph_service_pb2 as pb
 from glyphpress.v1 import impression_service_pb2 as words_pb
@@ -22,6 +23,13 @@ Format = Literal["ttf", "otf", "woff2", "ufo"]
 ModelName = Literal["auto", "mxfont", "ftransgan"]
 Paper = Literal["a4", "letter"]
 OnProgress = Callable[[pb.Progress], None]
+
+_SIGNATURES: dict[str, bytes | tuple[bytes, ...]] = {
+    ".ttf": (b"\0\1\0\0", b"true"),
+    ".otf": b"OTTO",
+    ".woff2": b"wOF2",
+    ".ufo": b"PK",
+}
 
 
 class DrawOptions(TypedDict, total=False):
@@ -52,6 +60,10 @@ class Font:
 
     def save(self, path: files.StrPath) -> None:
         """Write the font whole or not at all. A path that ends in .ufo becomes a folder."""
+        suffix = Path(path).suffix.lower()
+        if suffix in _SIGNATURES and not self.data.startswith(_SIGNATURES[suffix]):
+            cause = f'the font is in another format; make it with format="{suffix[1:]}"'
+            raise InvalidInputError(str(path), cause)
         files.write({Path(path): self.data})
 
 
@@ -72,17 +84,23 @@ def _chunked(look: pb.References) -> Iterator[pb.References]:
         yield from (pb.References(source=piece) for piece in _pieces(look.source))
 
 
+def _listed(names: Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
+
+
+def _repertoire(characters: str, charsets: Sequence[str]) -> pb.Repertoire:
+    return pb.Repertoire(characters=characters, charsets=_listed(charsets))
+
+
 def _upload(
     look: pb.References, characters: str, charsets: Sequence[str]
 ) -> Iterator[pb.ReadReferencesRequest]:
-    yield pb.ReadReferencesRequest(
-        repertoire=pb.Repertoire(characters=characters, charsets=charsets)
-    )
+    yield pb.ReadReferencesRequest(repertoire=_repertoire(characters, charsets))
     yield from (pb.ReadReferencesRequest(references=part) for part in _chunked(look))
 
 
-def _format(name: Format) -> pb.FontFormat.ValueType:
-    return pb.FontFormat.Value(f"FONT_FORMAT_{name.upper()}")
+def _format(name: Format | None) -> pb.FontFormat.ValueType:
+    return pb.FontFormat.Value(f"FONT_FORMAT_{name or 'unspecified'}".upper())
 
 
 def _fields(options: DrawOptions) -> dict[str, Any]:
@@ -94,10 +112,10 @@ def _extend_requests(
     look: pb.References,
     characters: str,
     charsets: Sequence[str],
-    format: Format,
+    format: Format | None,
     options: DrawOptions,
 ) -> Iterator[pb.ExtendFontRequest]:
-    wanted = pb.Repertoire(characters=characters, charsets=charsets)
+    wanted = _repertoire(characters, charsets)
     first = pb.ExtendFontRequest(repertoire=wanted, format=_format(format), **_fields(options))
     return chain([first], (pb.ExtendFontRequest(references=part) for part in _chunked(look)))
 
@@ -121,7 +139,7 @@ def _glyphs_request(look: Look, characters: str, options: GlyphOptions) -> pb.Ge
 def _font_request(
     look: Look, characters: str, charsets: Sequence[str], format: Format, options: FontOptions
 ) -> pb.GenerateFontRequest:
-    wanted = pb.Repertoire(characters=characters, charsets=charsets)
+    wanted = _repertoire(characters, charsets)
     request = pb.GenerateFontRequest(repertoire=wanted, format=_format(format), **_fields(options))
     _set_look(request, look)
     return request
@@ -129,7 +147,7 @@ def _font_request(
 
 def _template_request(charsets: Sequence[str], paper: Paper) -> pb.CreateTemplateRequest:
     return pb.CreateTemplateRequest(
-        charsets=charsets, paper=pb.Paper.Value(f"PAPER_{paper.upper()}")
+        charsets=_listed(charsets), paper=pb.Paper.Value(f"PAPER_{paper.upper()}")
     )
 
 
@@ -144,7 +162,7 @@ def _impression_request(
     format: Format,
     options: ImpressionOptions,
 ) -> words_pb.GenerateImpressionFontRequest:
-    wanted = pb.Repertoire(characters=characters, charsets=charsets)
+    wanted = _repertoire(characters, charsets)
     return words_pb.GenerateImpressionFontRequest(
         impression=_impression(words), repertoire=wanted, format=_format(format), **options
     )
@@ -161,7 +179,7 @@ def _preview_request(
 def _describe_requests(
     font: pb.References, tags: Sequence[str]
 ) -> Iterator[words_pb.DescribeFontRequest]:
-    yield words_pb.DescribeFontRequest(tags=tags)
+    yield words_pb.DescribeFontRequest(tags=_listed(tags))
     yield from (words_pb.DescribeFontRequest(references=part) for part in _chunked(font))
 
 
@@ -244,15 +262,12 @@ class FontCalls:
         font: pb.References,
         characters: str = "",
         charsets: Sequence[str] = (),
-        format: Format = "ttf",
+        format: Format | None = None,
         on_progress: OnProgress | None = None,
-        seed: int = 0,
-        model: ModelName = "auto",
+        **options: Unpack[DrawOptions],
     ) -> Font:
-        """Add what a font lacks. `font_file` reads one."""
-        requests = _extend_requests(
-            font, characters, charsets, format, {"seed": seed, "model": model}
-        )
+        """Add what a font lacks, by default in its own format. `font_file` reads one."""
+        requests = _extend_requests(font, characters, charsets, format, options)
         return _Download(on_progress).read(self.stub.ExtendFont(requests, timeout=self._timeout))
 
     def generate_impression_font(
@@ -334,14 +349,11 @@ class AsyncFontCalls:
         font: pb.References,
         characters: str = "",
         charsets: Sequence[str] = (),
-        format: Format = "ttf",
+        format: Format | None = None,
         on_progress: OnProgress | None = None,
-        seed: int = 0,
-        model: ModelName = "auto",
+        **options: Unpack[DrawOptions],
     ) -> Font:
-        requests = _extend_requests(
-            font, characters, charsets, format, {"seed": seed, "model": model}
-        )
+        requests = _extend_requests(font, characters, charsets, format, options)
         return await _Download(on_progress).read_async(
             self.stub.ExtendFont(requests, timeout=self._timeout)
         )

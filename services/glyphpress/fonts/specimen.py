@@ -14,6 +14,7 @@ from glyphpress.fonts.scripts import script_of
 
 _TOP, _BOTTOM = 1000, -280
 _WIDTH, _MARGIN = 1600, 60
+_TYPED = 300  # characters of a caller's text that are shown
 
 # A word or two to show large, and everyday sentences.
 SAMPLES = {
@@ -121,9 +122,12 @@ class Typesetter:
         return np.pad(np.concatenate(bands), ((margin, margin), (0, 0)))
 
 
-def subset(glyphs: Mapping[str, Glyph]) -> tuple[dict[str, Glyph], list[tuple[str, int]]]:
-    """The paragraphs of a font's specimen, and the glyphs that they need."""
-    paragraphs = []
+def subset(
+    glyphs: Mapping[str, Glyph], typed: str = ""
+) -> tuple[dict[str, Glyph], list[tuple[str, int]]]:
+    """The paragraphs of a font's specimen, any `typed` text first, and the glyphs they need."""
+    words = "".join(char for char in typed[:_TYPED] if char in glyphs or char.isspace()).split()
+    paragraphs = [(line, 160 if len(line) < 40 else 72)] if (line := " ".join(words)) else []
     for word, text in SAMPLES.values():
         if all(char in glyphs for char in word + text):
             paragraphs += [(word, 200), (text, 44), (text, 20)]
@@ -132,7 +136,7 @@ def subset(glyphs: Mapping[str, Glyph]) -> tuple[dict[str, Glyph], list[tuple[st
         by_script.setdefault(script_of(char), []).extend(char.strip())
     for script, chars in by_script.items():
         shown = chars[:340] if script == "latin" else chars[:: len(chars) // 130 + 1]
-        paragraphs.append(("".join(shown), 54 if paragraphs or len(glyphs) > 60 else 160))
+        paragraphs.append(("".join(shown), 54))
     return {char: glyphs[char] for text, _ in paragraphs for char in text}, paragraphs
 
 

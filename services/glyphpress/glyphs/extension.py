@@ -21,6 +21,7 @@ class Host(NamedTuple):
     reference: Reference  # the same, as a font to read the style from
     letters: str  # its alphabetic characters
     lacking: str
+    kind: build.Format  # of the result
 
 
 @contextmanager
@@ -36,7 +37,9 @@ def _parsing(file: Reference) -> Iterator[None]:
             ) from error
 
 
-def open_host(file: Reference, wanted: str, kind: build.Format) -> Host:
+def open_host(file: Reference, wanted: str, kind: build.Format | None) -> Host:
+    """With no `kind`, the result is of the font's own."""
+    kinds: list[build.Format]
     with _parsing(file):
         if file.data.startswith(ufo.SIGNATURE):
             data, readable, kinds = file.data, ufo.as_font(file.data), ["ufo"]
@@ -44,25 +47,24 @@ def open_host(file: Reference, wanted: str, kind: build.Format) -> Host:
             data = readable = binary.plain(file.data, file.face_index, file.axes)
             kinds = ["otf" if data.startswith(b"OTTO") else "ttf", "woff2"]
         font = FontFile.parse(readable)
-    if kind not in kinds:
+    if (kind := kind or kinds[0]) not in kinds:
         names = " or ".join(map(str.upper, kinds))
         raise InvalidInputError("format", f"this font keeps its outlines and hints only as {names}")
     mapped = set(font.characters())
     lacking = (c for c in wanted if c not in mapped or (is_visible(c) and not font.glyph(c)))
     letters = (c for c in sorted(mapped) if not is_square(c) and unicodedata.category(c)[0] in "LP")
-    return Host(data, Reference(name=file.name, data=readable), "".join(letters), "".join(lacking))
+    reference = Reference(name=file.name, data=readable)
+    return Host(data, reference, "".join(letters), "".join(lacking), kind)
 
 
 def notice(plan: Plan) -> str:
-    fonts = "; ".join(name for name, _ in plan.source_notices) or "this font alone"
+    fonts = "; ".join(name.rstrip(".") for name, _ in plan.source_notices) or "this font alone"
     licences = " ".join(dict.fromkeys(licence for _, licence in plan.source_notices))
-    origin = f"Glyphs were added with Glyphpress. They derive from {fonts.rstrip('.')}."
+    origin = f"Glyphs were added with Glyphpress. They derive from {fonts}."
     return f"{origin} {licences}".strip()
 
 
-def graft(
-    host: Host, plan: Plan, made: Mapping[str, Drawn], region: str, kind: build.Format
-) -> bytes:
+def graft(host: Host, plan: Plan, made: Mapping[str, Drawn], region: str) -> bytes:
     with _parsing(host.reference):
         font = FontFile.parse(host.reference.data)
         kerned = (
@@ -79,6 +81,6 @@ def graft(
             region,
             notice(plan),
         )
-        if kind == "ufo":
+        if host.kind == "ufo":
             return ufo.extend(host.data, additions)
-        return binary.extend(host.data, additions, web=kind == "woff2")
+        return binary.extend(host.data, additions, web=host.kind == "woff2")

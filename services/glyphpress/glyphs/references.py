@@ -109,6 +109,8 @@ class Given:
         marks = sheets.find_marks(image) if may_be_sheet else None
         if marks or not named:
             self._add_page(index, sheets.read_page(image, marks))
+        elif len(named) == 1 and not self._needs(named):
+            return
         elif len(named) != 1 or not is_visible(named) or not shipped_candidates(named):
             raise pictures.no_skeleton(named[0])
         else:
@@ -116,7 +118,7 @@ class Given:
 
     def _add_page(self, index: int, page: sheets.Page) -> None:
         if page.number is not None:
-            self._keep(read_marked(page))
+            self._keep(read_marked(page, self._needs))
         elif not self.listed or not len(page.boxes):
             raise PictureError(
                 "name a picture after its one character, like 가.png or U+AC00.png; for a sheet, "
@@ -127,10 +129,14 @@ class Given:
         else:
             self._grids.append((index, page))
 
+    def _needs(self, char: str) -> bool:
+        """Whether a picture of it would be used: it is wanted, and no earlier file has it."""
+        wanted = not self.listed or char in self.listed
+        return wanted and char not in self._cutouts and not self._from_fonts(char)
+
     def _keep(self, cutouts: Mapping[str, pictures.Cutout]) -> None:
         for char, cutout in cutouts.items():
-            wanted = not self.listed or char in self.listed
-            if wanted and char not in self._cutouts and not self._from_fonts(char):
+            if self._needs(char):
                 self._cutouts[char] = cutout
                 self._holders.setdefault(char, [])
 

@@ -224,7 +224,8 @@ class GlyphService:
             yield pb.GenerateFontResponse(chunk=chunk)
         summary = _summary(chars, made, file, hand)
         if request.specimen:
-            shown, paragraphs = specimen.subset(glyphs)
+            typed = charsets.compose(request.repertoire.characters)
+            shown, paragraphs = specimen.subset(glyphs, typed)
             summary.specimen_png = await self._workers.run(
                 specimen.specimen, shown, paragraphs, kerning
             )
@@ -234,7 +235,8 @@ class GlyphService:
         self, parts: AsyncIterator[pb.ExtendFontRequest]
     ) -> AsyncIterator[pb.ExtendFontResponse]:
         request = await upload.gather(parts, pb.ExtendFontRequest())
-        kind, wanted = _format(request.format), repertoire.expand(request.repertoire)
+        kind = _format(request.format) if request.format else None
+        wanted = repertoire.expand(request.repertoire)
         asked = choice.asked_for(request.model)
         if len(files := request.references.files) != 1:
             raise InvalidInputError(
@@ -252,7 +254,7 @@ class GlyphService:
             async for progress in steps:
                 yield pb.ExtendFontResponse(progress=progress)
         yield pb.ExtendFontResponse(progress=pb.Progress(stage="assembling", total=len(made)))
-        file = await self._workers.run(extension.graft, host, planned, made, region, kind)
+        file = await self._workers.run(extension.graft, host, planned, made, region)
         for chunk in _chunks(file):
             yield pb.ExtendFontResponse(chunk=chunk)
         summary = _summary(host.lacking, made, file, hand)

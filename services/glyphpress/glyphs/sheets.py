@@ -1,6 +1,6 @@
 """Which character is in which box of a sheet."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -22,10 +22,8 @@ def _cutout(page: sheets.Page, box: Array) -> Cutout | None:
     return reading and pictures.traced(reading)
 
 
-def _cutouts(page: sheets.Page, boxes: Array, chars: str) -> dict[str, Cutout]:
-    found = [
-        (char, cut) for char, box in zip(chars, boxes, strict=False) if (cut := _cutout(page, box))
-    ]
+def _cutouts(page: sheets.Page, boxes: Iterable[tuple[str, Array]]) -> dict[str, Cutout]:
+    found = [(char, cut) for char, box in boxes if (cut := _cutout(page, box))]
     return dict(reversed(found))
 
 
@@ -39,9 +37,10 @@ def _fit(page: sheets.Page, boxes: Array, chars: str) -> float:
     return float(np.mean(scores)) if scores else -1
 
 
-def read_marked(page: sheets.Page) -> dict[str, Cutout]:
+def read_marked(page: sheets.Page, needed: Callable[[str], bool]) -> dict[str, Cutout]:
     assert page.number is not None
-    return _cutouts(page, page.boxes, SHEETS[page.number])
+    boxes = zip(SHEETS[page.number], page.boxes, strict=False)
+    return _cutouts(page, ((char, box) for char, box in boxes if needed(char)))
 
 
 def read_grids(pages: Sequence[sheets.Page], chars: str) -> dict[str, Cutout]:
@@ -72,5 +71,5 @@ def read_grids(pages: Sequence[sheets.Page], chars: str) -> dict[str, Cutout]:
             raise PictureError(
                 "the writing does not look like the reference characters, in that order, any way up"
             )
-        cutouts = _cutouts(page, orders[fits[0][1]], own) | cutouts
+        cutouts = _cutouts(page, zip(own, orders[fits[0][1]], strict=False)) | cutouts
     return cutouts
