@@ -66,10 +66,10 @@ def served(*arguments, env=None):
     assert server.returncode == 0
 
 
-def font_of(glyphs):
+def font_of(glyphs, kind="ttf"):
     """References that are these glyphs."""
     about = Metadata("Made", Heights(), "kr", [])
-    file = build.assemble(build.encode(glyphs, "ttf"), Kerning({}, {}), about, "ttf")
+    file = build.assemble(build.encode(glyphs, kind), Kerning({}, {}), about, kind)
     return References(files=[Reference(data=file)])
 
 
