@@ -1,18 +1,22 @@
 import asyncio
 import io
+import json
 
 import grpc
 import numpy as np
 import pytest
 from PIL import Image
+from safetensors.numpy import save_file
 from support import HAND, likeness, small_font
 
 from glyphpress.app import embedded
 from glyphpress.client import AsyncClient, Client, Impression, references
+from glyphpress.errors import PreconditionError
 from glyphpress.fonts import raster
 from glyphpress.fonts.fontfile import FontFile
 from glyphpress.fonts.traits import count_pieces
-from glyphpress.impression import look
+from glyphpress.impression import lexicon, look
+from glyphpress.models import weights
 from glyphpress.runtime.settings import Settings
 from glyphpress.specs.charsets import charset
 
@@ -38,11 +42,37 @@ def test_words_move_what_they_name(client, more, less, measure):
         assert measured(client, more, seed)[measure] > measured(client, less, seed)[measure]
 
 
+@pytest.mark.parametrize(
+    ("words", "serifed"),
+    [("elegant, serif, high contrast", True), ("geometric, thin, wide", False)],
+)
+def test_other_words_do_not_outweigh_the_kind(client, words, serifed):
+    for seed in (0, 4):
+        font = FontFile.parse(client.generate_impression_font(words, "IH", seed=seed).data)
+        ink = raster.normalised(font.glyph("H").outline)
+        rows = ink.sum(1)[ink.any(1)]
+        assert (rows[:2].max() > 1.4 * rows[12]) == serifed
+        assert font.glyph("H").box.left > 0  # as a script's swashes are not
+
+
+@pytest.mark.parametrize("words", ["not serif", "not script", "wide, italic"])
+def test_no_monospace_comes_unasked(client, words):
+    assert not any(measured(client, words, seed)["pitch"] for seed in range(2))
+
+
+def test_weights_of_another_format_are_refused(tmp_path):
+    assert lexicon.FORMAT == weights.FORMAT
+    header = {"glyphpress": json.dumps({"format": lexicon.FORMAT + 1})}
+    save_file({}, tmp_path / "newer", header)
+    with pytest.raises(PreconditionError, match="another Glyphpress version"):
+        lexicon.Lexicon(tmp_path / "newer")
+
+
 def test_a_mix_lies_between_its_ends(client):
     asked = (Impression(words="thin sans", towards="bold sans", mix=mix) for mix in (0, 0.5, 1))
-    weights = [measured(client, one)["weight"] for one in asked]
-    assert weights[0] == measured(client, "thin sans")["weight"]
-    assert weights[0] < weights[1] < weights[2] == measured(client, "bold sans")["weight"]
+    found = [measured(client, one)["weight"] for one in asked]
+    assert found[0] == measured(client, "thin sans")["weight"]
+    assert found[0] < found[1] < found[2] == measured(client, "bold sans")["weight"]
 
 
 def test_the_reply_says_how_each_term_was_understood(client):

@@ -15,8 +15,10 @@ from glyphpress.v1.impression_service_pb2 import Tag, Term
 
 Embed = Callable[[Sequence[str]], Awaitable[Array]]
 
+FORMAT = 2  # that of `models.weights`, which needs torch
 _MEANS = 0.4  # the least cosine between a term and a tag that it means
 _ALSO = 0.08  # a tag this near to the closest counts too
+_LEANS = 0.6  # a tag leans to the kind that this share of its faces are of
 _EXAMPLES = "elegant, playful, bold, serif, handwritten, rounded, vintage or techno"
 
 
@@ -26,7 +28,10 @@ class Lexicon:
     def __init__(self, weights: Path) -> None:
         try:
             with safe_open(weights, "np") as file:
-                config = json.loads(file.metadata()["glyphpress"])["config"]
+                header = json.loads(file.metadata()["glyphpress"])
+                if header["format"] != FORMAT:
+                    raise PreconditionError(f"{weights} was written by another Glyphpress version")
+                config = header["config"]
                 self.table, self.shares, self._vectors = (
                     file.get_tensor(name).astype(np.float32)
                     for name in ("cooccurrence", "shares", "anchors")
@@ -84,7 +89,17 @@ class Lexicon:
         for term in terms:
             for tag in term.tags:
                 wishes[self.tags.index(tag.name)] += term.weight * tag.score
-        return wishes.clip(-2, 2)
+        return self._of_one_kind(wishes.clip(-2, 2))
+
+    def _of_one_kind(self, wishes: Array) -> Array:
+        """Where a kind is named, shun any other that the rest of the tags lean to.
+
+        Or else a rare tag outweighs the kind: most elegant faces are scripts.
+        """
+        kinds, wanted = np.flatnonzero(np.isin(self.tags, tags.KINDS)), wishes.clip(0, 1)
+        rivals = (self.table[wanted > 0][:, kinds] > _LEANS).any(0) & (wishes[kinds] == 0)
+        wishes[kinds[rivals]] -= wanted[kinds].max(initial=0)
+        return wishes
 
     def condition(self, wishes: Array) -> Array:
         """The tags that a font of these wishes would have, with the missing ones estimated."""
@@ -95,6 +110,8 @@ class Lexicon:
             condition[rivals] *= 1 - min(wanted[index], 1) * (wanted[rivals] == 0)
         # The generator understates a width, as most faces have neither of the two.
         condition[np.isin(self.tags, ("wide", "condensed")) & (wanted > 0)] *= 1.5
-        with_shunned = (self.table - self.shares).clip(0) / (1 - self.shares).clip(1e-3)
+        # Nearly every face is proportional, so that says little of a shunned tag.
+        with_shunned = (self.table - self.shares).clip(0) / (1 - self.shares).clip(0.5)
+        np.fill_diagonal(with_shunned, 1)
         lowered = 1 - (shunned[:, None] * with_shunned).max(0) * (wanted == 0)
         return np.asarray(condition * lowered, np.float32).clip(0, 1.7)

@@ -19,7 +19,9 @@ _PIXEL_UNITS = 58  # 12 to a capital
 _STEADY = [spec.ranking_row(char) for char in "abdegkmnprsuABDEGHKMNPRS"]
 _PARTS = np.cumsum([spec.CODE, spec.CODE, spec.SKELETONS])
 
-# The glyph models keep a skeleton's structure, so a tag that names one favours the sources with it.
+_SERIFS = "noto_serif crimson_text playfair_display zilla_slab"
+# The glyph models keep a skeleton's structure, so a tag that names one favours the sources with it,
+# and one that rules it out holds them back.
 _STRUCTURES: dict[str, tuple[float, str]] = {
     "pixel": (0.5, "press_start_2p"),
     "stencil": (6, "black_ops_one"),
@@ -31,6 +33,8 @@ _STRUCTURES: dict[str, tuple[float, str]] = {
     "monospace": (0.7, "source_code_pro"),
     "slab": (0.5, "zilla_slab"),
     "didone": (0.7, "playfair_display"),
+    "sans": (-0.5, _SERIFS),
+    "geometric": (-0.5, _SERIFS),
 }
 
 
@@ -139,10 +143,12 @@ def style_of(look: Array, weights_hash: str, wishes: Mapping[str, float], whims:
     *codes, suits, rest = np.split(look, _PARTS)
     facts = Facts(*rest.tolist())
     first, second = (((code - code.mean()) / code.std()).tolist() for code in codes)
-    ruled, pitch = facts.ruled > 0.5, round(facts.advance * CAP_UNITS) * (facts.pitch > 0.5)
+    asked = {tag for tag, wish in wishes.items() if wish > 0.5}
+    # The generator can take "wide" for a monospace, whose letters are that too.
+    fixed = facts.pitch > 0.5 and ("monospace" in asked or "wide" not in asked)
+    ruled, pitch = facts.ruled > 0.5, round(facts.advance * CAP_UNITS) * fixed
     slant = facts.slant * (abs(facts.slant) > (0.08 if ruled else 0.02))
     suits, italic = _suited(suits**0.5 + 0.17 * whims * (suits > 0.1), slant, wishes)
-    asked = {tag for tag, wish in wishes.items() if wish > 0.5}
     voice = Voice(
         code=first,
         ftransgan_code=second,

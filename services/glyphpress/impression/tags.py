@@ -26,6 +26,9 @@ MEASURED = {
     "monospace": ("pitch", 0.5, INF),
 }
 
+# A face is of one of these kinds.
+KINDS = ("sans", "serif", "slab", "script")
+
 _JARGON = re.compile(
     "sans|serif|slab|grotesque|humanist|scotch|antiqua|didone|garalde|clarendon|tuscan|fraktur"
     "|glyphic|superellipse|unicase|blobby|swash|scrawl|holi|kwanzaa|diwali|hanukkah|italic|mono"

@@ -12,7 +12,6 @@ from glyphpress.impression.words import plain
 from glyphpress.training.tables import read_table
 
 _LEAST_WEIGHT = 40  # of 100
-_KINDS = ("sans", "serif", "slab", "script")  # a path under one of these is that tag as well
 _NO_IMPRESSIONS = re.compile(
     "quality|special use|color|gradient|hinted|icons|looped|loopless"
     "|arabic|cambodian|hebrew|japanese|khmer|korean"
@@ -55,8 +54,8 @@ def read_tags(paths: Iterable[Path]) -> dict[str, set[str]]:
             if not steps[-1] or any(map(_NO_IMPRESSIONS.fullmatch, steps)):
                 continue
             names = steps[-1:] if weight >= _LEAST_WEIGHT else []
-            if steps[0] in _KINDS and weight and steps[-1] != "handwritten":
-                names.append(steps[0])
+            if steps[0] in tags.KINDS and weight and steps[-1] != "handwritten":
+                names.append(steps[0])  # a path under a kind is that tag as well
             names = [tags.aliases().get(name, name) for name in names]
             found[family_key(family)].update(name for name in names if name not in tags.MEASURED)
     return {family: names for family, names in found.items() if names}
