@@ -20,7 +20,7 @@ demo: $(READY)
 	$(BIN)/python examples/demo.py out
 
 test: $(READY)
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadgroup
 
 lint: $(READY)
 	$(BIN)/ruff check .

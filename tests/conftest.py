@@ -21,6 +21,14 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test whose tools are missing")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """In parallel, a file stays in one process, and all that need an export or Triton share one."""
+    heavy = {item.path for item in items if "repository" in item.fixturenames}
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("triton" if item.path in heavy else item.path.stem))
+
+
 @pytest.fixture(scope="session")
 def needs(request):
     def check(present, reason):

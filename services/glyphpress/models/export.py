@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from filelock import FileLock
 from torch import nn
 
 from glyphpress.errors import PreconditionError
@@ -148,6 +149,8 @@ def cached(export: Callable[[Path], None], key: str, cache: Path) -> Path:
     code = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
     target = cache / hashlib.sha256(code + f"{torch.__version__} {key}".encode()).hexdigest()[:24]
     if not (done := target / "done").exists():
-        export(target)
-        done.touch()
+        with FileLock(target.with_suffix(".lock")):  # another process may be at it
+            if not done.exists():
+                export(target)
+                done.touch()
     return target
