@@ -36,6 +36,7 @@ bench: $(READY) $(TRITON)
 	$(BENCH)/bench.py
 	$(BENCH)/sheets.py
 	$(BENCH)/layouts.py
+	$(BENCH)/calls.py
 	$(BENCH)/serving.py
 
 soak: $(READY) $(TRITON)

@@ -50,7 +50,7 @@ class PeakMemory(threading.Thread):
 
     def run(self) -> None:
         processes = [me := psutil.Process(), *me.children(recursive=True)]
-        while not self.done.wait(0.05):
+        while not (self.bytes and self.done.wait(0.05)):
             self.bytes = max(self.bytes, sum(process.memory_info().rss for process in processes))
 
 

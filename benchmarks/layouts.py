@@ -2,18 +2,16 @@
 
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
 from itertools import count
-from pathlib import Path
 
 import numpy as np
-from bench import BASELINE_GFLOPS, GLYPHPRESS, MATMUL, seconds
+from bench import BASELINE_GFLOPS, MATMUL, seconds
 from safetensors.numpy import load_file
 from scenes import COPY, page, scene
 from support import saved, served
 
-from glyphpress.client import Client, Layout, layout_json, materials
+from glyphpress.client import Client, Layout, materials
 from glyphpress.layout.retrieval import Index
 from glyphpress.specs.repository import LIBRARY, shipped
 
@@ -99,16 +97,6 @@ def main() -> None:
         for element in (layout := damaged(20)).elements:
             element.ClearField("box")
         report("`GenerateLayout`, no photo, 20 elements", lambda: client.generate_layout(layout))
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "a.jpg").write_bytes(usual.photo)
-        Path(folder, "a.json").write_bytes(layout_json(damaged(20)))
-        for command in ("poster a.jpg --text Sale --size 1080x1350 -o b.jpg", "inspect a.json"):
-            line = [*GLYPHPRESS, *command.split()]
-            report(
-                f"`glyphpress {line[3]}`, start-up included",
-                lambda line=line: subprocess.run(line, cwd=folder, capture_output=True),
-                1,
-            )
     search(call)
 
 

@@ -89,7 +89,8 @@ def test_a_call_has_one_id_at_every_hop_and_no_log_or_error_quotes_it(parts, cli
     secret = "Zanzibar"
     clients[0].generate_impression_font("bold", "Z", family_name=secret)
     (poster,) = clients[0].render_poster([secret], materials(FLASK))
-    poster.layout.elements.extend(list(poster.layout.elements))
+    poster.layout.elements[0].locked = True
+    poster.layout.elements.append(poster.layout.elements[0])
     for copy, given in (
         ([secret], materials(secret.encode())),
         ([secret], materials(FLASK, font=b"OTTO" + secret.encode() * 9)),
@@ -97,7 +98,7 @@ def test_a_call_has_one_id_at_every_hop_and_no_log_or_error_quotes_it(parts, cli
         (poster.layout, materials(FLASK)),
     ):
         with pytest.raises(grpc.RpcError, match="INVALID_ARGUMENT") as failure:
-            clients[0].render_poster(copy, given)
+            clients[0].generate_layout(copy, given)
         assert secret not in failure.value.details()
     text = "".join(part.log.read_text() for name, part in parts.items() if name != "redis")
     assert not any(private in text for private in (secret, *keys[1]))

@@ -152,8 +152,8 @@ def swollen_woff2(font):
     ("name", "data", "cause"),
     [
         ("a.png", lambda _: b"", "empty"),
-        ("a.png", lambda _: saved(Image.new("L", (64, 64), 250), "PNG"), "blank"),
-        ("a.png", lambda _: saved(Image.new("RGBA", (64, 64)), "PNG"), "blank"),
+        ("z.png", lambda _: saved(Image.new("L", (64, 64), 250), "PNG"), "blank"),
+        ("z.png", lambda _: saved(Image.new("RGBA", (64, 64)), "PNG"), "blank"),
         ("a.png", lambda _: saved(PICTURES["a"], "PNG")[:600], "truncated"),
         ("a.png", lambda _: huge_png(), "9000 x 9000; the limit is 52,000,000 pixels"),
         ("a.gif", lambda _: saved(PICTURES["a"], "GIF"), "PNG, JPEG, WebP or HEIC"),

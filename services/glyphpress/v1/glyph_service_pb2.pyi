@@ -706,7 +706,7 @@ class ExtendFontRequest(_message.Message):
     SEED_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
     format: Global___FontFormat.ValueType
-    """The font's own kind, or WOFF2 for one that is not a UFO."""
+    """The font's own kind, which is the default, or WOFF2 for one that is not a UFO."""
     seed: _builtins.int
     """Varies the drawing slightly."""
     model: Global___Model.ValueType

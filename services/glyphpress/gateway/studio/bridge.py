@@ -32,25 +32,19 @@ LINES = "application/x-ndjson"
 # As JSON, a file grows by a third, and a style's outlines to about three times their size.
 MAX_LINE_BYTES = 4 * limits.MAX_MESSAGE_BYTES
 MAX_BODY_BYTES = limits.MAX_UPLOAD_BYTES * 3 // 2
-_LINE_SECONDS = 120  # for a line to arrive
 
 
 async def _messages(request: web.Request, kind: type[Message]) -> AsyncIterator[Message]:
-    """At least one, as a server waits without end for a call's only message."""
     size = 0
     try:
         while request.body_exists and (
-            line := await asyncio.wait_for(
-                request.content.readuntil(max_size=MAX_LINE_BYTES), _LINE_SECONDS
-            )
+            line := await request.content.readuntil(max_size=MAX_LINE_BYTES)
         ):
             if (size := size + len(line)) > MAX_BODY_BYTES:
                 raise InvalidInputError("request", f"the limit is {MAX_BODY_BYTES:,} bytes")
             yield await asyncio.to_thread(json_format.Parse, line, kind())
     except LineTooLong:
         raise InvalidInputError("request", f"a line is over {MAX_LINE_BYTES:,} bytes") from None
-    except TimeoutError:
-        raise InvalidInputError("request", "it stopped arriving") from None
     except (json_format.ParseError, UnicodeError) as error:
         raise InvalidInputError("request", str(error)[:200]) from None
     if not size:
@@ -92,19 +86,29 @@ class Bridge:
     async def _lines(
         self, method: MethodDescriptor, request: web.Request
     ) -> AsyncGenerator[bytes, None]:
-        messages = _messages(request, GetMessageClass(method.input_type))
-        (parts := SimpleQueue[Message | None]()).put(await anext(messages))
+        # The call starts before the body is read, so the gateway's keys and limits bound that too.
+        parts = SimpleQueue[Message | None]()
         call = self._open(method, parts, request.headers.get("Authorization", ""))
+
+        async def send() -> InvalidInputError | None:
+            try:
+                async for message in _messages(request, GetMessageClass(method.input_type)):
+                    parts.put(message)
+            except InvalidInputError as refusal:
+                call.cancel()
+                return refusal
+            parts.put(None)
+            return None
+
+        sending = asyncio.create_task(send())
         thread, lines = ThreadPoolExecutor(1), map(_reply_line, call)
         try:
-            async for message in messages:
-                if call.done():
-                    break
-                parts.put(message)
-            parts.put(None)
             while line := await asyncio.wrap_future(thread.submit(next, lines, b"")):
                 yield line
+        except grpc.RpcError as error:
+            raise (sending.done() and sending.result()) or error from None
         finally:
+            sending.cancel()
             call.cancel()
             thread.shutdown(wait=False)
 
