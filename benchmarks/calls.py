@@ -43,7 +43,7 @@ def jobs(folder: Path, scale: int) -> Iterator[Job]:
     (page := folder / "page.json").write_bytes(
         layout_json(layout := damaged(20 if scale == 1 else 50))
     )
-    given, own, size = materials(photo), font_file(font), (1080, 1350)
+    given, own, size = materials(photo), font_file(font, axes={"wght": 400}), (1080, 1350)
     words = [word for line in COPY for word in ("--text", line)]
     poster = [photo, *words, "--size", "1080x1350"]
     yield Job(
@@ -58,7 +58,7 @@ def jobs(folder: Path, scale: int) -> Iterator[Job]:
     yield Job(
         f"`ExtendFont`, {len(text)}",
         lambda c: c.extend_font(own, text),
-        ["extend", font, "--chars", text, "-o", "b.ttf"],
+        ["extend", font, "--axis", "wght=400", "--chars", text, "-o", "b.ttf"],
     )
     yield Job(
         f"`GenerateImpressionFont`, {len(text)}",

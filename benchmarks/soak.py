@@ -71,6 +71,8 @@ def main() -> None:
         repository = cluster.export(Path(scratch, "models"), "--this-cpu")
         with cluster.running(Path(scratch), repository) as parts:
             asyncio.run(soak(parts, float(sys.argv[1]) if sys.argv[1:] else 20))
+        for log in Path(scratch).glob("*.log"):
+            print(*(line for line in log.open() if '"level": "ERROR"' in line), sep="", end="")
 
 
 if __name__ == "__main__":

@@ -160,6 +160,7 @@ def swollen_woff2(font):
         ("scan 1.png", lambda _: saved(PICTURES["a"], "PNG"), "name a picture after"),
         ("a.ttf", lambda font: font[: len(font) // 2], "truncated"),
         ("a.ttf", lambda font: font[:9], "truncated"),
+        ("a.ttf", lambda font: font.replace(b"wdth", b"\x88dth"), "axes is damaged"),
         ("a.woff2", swollen_woff2, "unpacks to 1,073,741,824 bytes"),
     ],
 )

@@ -75,7 +75,10 @@ class FontFile:
         if not data.startswith(SIGNATURES):
             raise FontError("not a TTF, OTF, TTC, WOFF or WOFF2 font")
         _check_whole(data := unpack(data), index)
-        return cls(hb.Face(data, index), axes)
+        try:
+            return cls(hb.Face(data, index), axes)
+        except UnicodeDecodeError:
+            raise FontError("the font's table of axes is damaged") from None
 
     def characters(self) -> list[str]:
         return [chr(code) for code in self.face.unicodes if code <= 0x10FFFF]
