@@ -270,6 +270,8 @@ def test_a_poster_takes_a_font_from_another_tab_a_logo_and_a_colour(visit):
 
 def test_the_keyboard_alone_draws_a_font_and_moves_a_box(visit):
     page = visit()
+    # Playwright starts to catch choosers only some time after the first listener is added.
+    page.on("filechooser", lambda _: None)
     keys = page.keyboard
     page.tab_to(page.button("Draw characters here"))
     keys.press("Enter")

@@ -92,19 +92,15 @@ class Designer:
             return await run(candidates.choose, brief, self.kit, samples, count)
 
         async def roomier() -> list[LayoutCandidate]:
-            with contextlib.suppress(
-                InvalidInputError, ExhaustedError
-            ):  # the first crop met the demands
+            # If this fails, the first crop has still met the demands.
+            with contextlib.suppress(InvalidInputError, ExhaustedError):
                 if framings := await frames(1, True):
                     return (await best(framings))[0]
             return []
 
         if count > 1:  # the candidates must differ, so they are chosen together
-            return (
-                await best(
-                    await frames(4 if wide else min(count, 4), False) + await frames(1, True)
-                )
-            )[0]
+            usual = await frames(4 if wide else min(count, 4), False)
+            return (await best(usual + await frames(1, True)))[0]
         # Much copy seldom fits the first crop, so the next is tried meanwhile.
         early = asyncio.create_task(roomier()) if len(brief) >= _MANY else None
         try:
