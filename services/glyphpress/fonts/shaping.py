@@ -24,8 +24,8 @@ class Face:
         self.face, self.font, self.thickened = face, hb.Font(face), thickened
         self.family = str(face.get_name(16, "en") or face.get_name(1, "en") or "Untitled")
         self.variable = any(axis.tag == "wght" for axis in face.axis_infos)
-        if bold and self.variable:
-            self.font.set_variations({"wght": 700})
+        if self.variable:
+            self.font.set_variations({"wght": 700 if bold else 400})
         self.weight = round(self.font.get_style_value(hb.StyleTag.WEIGHT))
         if thickened:
             self.font.synthetic_bold = (THICKENING, THICKENING, True)
@@ -43,6 +43,11 @@ class Face:
 
 
 THICKENING = 0.03
+_MORE = {  # by script
+    "Arab": ("fontpkg_noto_sans_arabic", "files/NotoSansArabic[wdth,wght].ttf"),
+    "Hebr": ("fontpkg_rubik", "files/Rubik[wght].ttf"),
+    "Thai": ("fontpkg_noto_sans_thai", "files/NotoSansThai[wdth,wght].ttf"),
+}
 
 
 class Run(NamedTuple):
@@ -81,6 +86,7 @@ def faces_for(copy: str, bold: bool, own: FontFile | None = None) -> list[Face]:
     cjk = _built_in(sources.PLAIN.file, _region(copy), bold)
     letters = "".join(char for char in copy if char.isalpha() and not is_square(char))
     chain = [poppins, noto] if poppins.has(letters) else [noto, poppins]
+    chain += [_built_in(_MORE[name], 0, bold) for name in _MORE if name in map(script, copy)]
     return [*([Face(own.face, bold)] if own else []), *chain, cjk]
 
 

@@ -1,5 +1,6 @@
 """A `Layout` message, checked and put as arrays."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sized
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ FIELDS = ("left", "top", "width", "height")
 ALIGNS = ("left", "center", "right")
 SAFE_MARGIN = 0.025  # of the shorter side
 _FAR = 1e7  # pixels
+_PRICED = re.compile(r"\w.* (\d+[.,]\d\d|[$€£¥₩] ?\d[\d.,]*|\d[\d.,]* ?[$€£원円元])")
 
 
 class Link(NamedTuple):
@@ -208,7 +210,10 @@ def read(given: Layout, limit: int = limits.MAX_ELEMENTS) -> Brief:
         )
     worded = np.flatnonzero([bool(text) for text in texts])
     asked = np.array([layout.elements[i].rank for i in worded], int)
-    order = np.where(asked > 0, asked, asked.max(initial=0) + np.cumsum(asked == 0))
+    priced = np.array([bool(_PRICED.fullmatch(texts[i])) for i in worded], bool) & (asked == 0)
+    steps = asked == 0
+    steps[2:] &= ~(priced[2:] & priced[1:-1])  # the items of a price list are of one rank
+    order = np.where(asked > 0, asked, asked.max(initial=0) + np.cumsum(steps))
     ranks = np.full(len(texts), -1)
     ranks[worded] = np.unique(order, return_inverse=True)[1]
     return Brief(

@@ -19,6 +19,9 @@ from glyphpress.specs import layouts as spec
 
 SIDES = np.array([0, 0.5, 1])  # flush left, centred, flush right
 _COVERING = 3  # the cost of lying wholly on the subject, beyond its burden
+_CARD = 0.04  # the crowding that a card counts as, wherever it lies
+_FILL = 0.27  # of a panel, the least that its texts cover
+_LIST = 6  # texts of one size
 
 
 class Proposal(NamedTuple):
@@ -31,6 +34,12 @@ class Variant(NamedTuple):
     widen: float = 1
     scale: float = 1
     joined: bool = False  # all the texts in one block
+
+
+class Stack(NamedTuple):
+    boxes: Array  # flush left
+    slack: Array  # how far right each moves when they are flush right
+    cost: float  # of its shape
 
 
 class Draft(NamedTuple):
@@ -56,6 +65,27 @@ def burden(canvas: Canvas, boxes: Array, brief: Brief) -> Array:
     return np.asarray(g.mass(canvas.costs, parts).sum(-2).min(-1) / g.area(parts).sum(-1))
 
 
+def _stacked(extents: Array, sizes: Array, heights: Array, room: float) -> tuple[Array, Array]:
+    """Boxes one under another and their slack; a long list goes in two columns if they fit."""
+    spaces = 0.22 * np.maximum(heights[:-1], heights[1:])
+    spaces += 0.38 * np.minimum(heights[:-1], heights[1:])
+    runs = np.split(np.arange(len(sizes)), np.flatnonzero(np.diff(sizes)) + 1)
+    items, size = (items := max(runs, key=len)), sizes[items[0]]
+    spaces[items[:-1]] *= 0.6 if size else 1  # texts of one size read as lines of one text
+    tops = np.append(0, (extents[:-1, 1] + spaces).cumsum())
+    boxes, widths = np.column_stack([np.zeros(len(tops)), tops, extents]), extents[:, 0].copy()
+    if size and len(items) >= _LIST:
+        left, right = np.array_split(items, 2)
+        apart = widths[left].max() + 1.6 * size
+        if apart + widths[right].max() <= room:
+            foot = g.far(boxes[items[-1]])[1]
+            boxes[right, :2] += apart, tops[left[0]] - tops[right[0]]
+            boxes[items[-1] + 1 :, 1] -= foot - g.far(g.hull(boxes[items]))[1]
+            widths[left] += 1.6 * size + widths[right].max()
+            widths[right] += apart
+    return boxes, g.hull(boxes)[2] - widths
+
+
 @dataclass
 class Composer:
     brief: Brief
@@ -72,6 +102,10 @@ class Composer:
             self._room = np.maximum(self._panel[2:] - 1.6 * self._margin, self._panel[2:] / 2)
             self._room = np.minimum(self._room, self._size - 2 * self._margin)
         self._gap = 0.035 * self._unit
+
+    def _aim(self, text_area: float) -> float:
+        """Type that would be lost in its panel is made larger."""
+        return text_area if self._panel is None else max(text_area, _FILL * g.area(self._panel))
 
     def _blocks(self, rough: Array, variant: Variant) -> list[list[int]]:
         """The texts, cut where the proposal leaves the widest gaps; then what stands alone."""
@@ -106,7 +140,8 @@ class Composer:
         third = second * np.clip(np.nan_to_num(means[2] / means[1], nan=1), 0.68, 0.8)
         ratios = np.array([1, second, third])[levels]
         fixed = np.array([i for i in self.copies if i not in worded], int)
-        total = max(proposal.text_area - g.area(brief.boxes[fixed]).sum(), proposal.text_area / 4)
+        aim = self._aim(proposal.text_area)
+        total = max(aim - g.area(brief.boxes[fixed]).sum(), aim / 4)
         for _ in range(2):
             first = min(
                 scale * np.sqrt(total / (ems @ ratios**2)), 0.22 * self._unit / ratios.max()
@@ -131,8 +166,8 @@ class Composer:
 
     def _stack(
         self, block: list[int], rough: Array, sizes: Array, widen: float, tries: int = 4
-    ) -> tuple[Array, float]:
-        """A block's boxes, flush left, and the cost of its shape. It may shrink `sizes`."""
+    ) -> Stack:
+        """It may shrink `sizes`."""
         width = min(g.hull(rough[block])[2] * widen * 1.1, self._room[0])
         for index in (index for index in block if sizes[index]):
             shortest = self.copies[index].wraps[-1].width
@@ -146,11 +181,7 @@ class Composer:
                 sizes[block] = np.where(shares <= 1, sizes[block].clip(max=limits), sizes[block])
         extents = np.array([self._extent(i, rough[i], sizes[i], width * 1.001) for i in block])
         heights = np.where(sizes[block] > 0, sizes[block], extents[:, 1].clip(0, 0.08 * self._unit))
-        spaces = 0.22 * np.maximum(heights[:-1], heights[1:]) + 0.38 * np.minimum(
-            heights[:-1], heights[1:]
-        )
-        tops = np.append(0, (extents[:-1, 1] + spaces).cumsum())
-        boxes = np.column_stack([np.zeros(len(block)), tops, extents[:, :2]])
+        boxes, slack = _stacked(extents[:, :2], sizes[block], heights, self._room[0])
         if (over := g.hull(boxes)[3] / self._room[1]) > 1.03 and extents[:, 2].max() > 1 and tries:
             # Sooner wider than smaller; and smaller type takes fewer lines.
             sizes[block] /= 1 if width < self._room[0] else np.sqrt(over)
@@ -159,16 +190,19 @@ class Composer:
             not self.brief.sized[block].any()
             and (over := (g.hull(boxes)[2:] / self._room).max()) > 1
         ):
-            boxes /= over
+            boxes, slack = boxes / over, slack / over
             sizes[block] /= over
-        boxes[:, 2:] = np.where(
+        rounded = np.where(
             self.brief.sized[block, None], boxes[:, 2:], np.ceil(boxes[:, 2:] - 1e-6)
         )
+        slack -= rounded[:, 0] - boxes[:, 2]
+        boxes[:, 2:] = rounded
         # Lines of a word or two read badly, as do many lines of a headline.
         ems = extents[:, 0] / np.where(sizes[block] > 0, sizes[block], 1)
         wanted = np.where(self.brief.ranks[block] == 0, 5, 11)
         cost = 0.035 * (extents[:, 2] - 1).clip(0, 5) @ (0.15 + (1 - ems / wanted).clip(0))
-        return boxes, float(cost + 0.004 * (ems * (sizes[block] > 0) - 34).clip(0).sum())
+        cost += 0.004 * (ems * (sizes[block] > 0) - 34).clip(0).sum()
+        return Stack(boxes, slack - slack.min(), float(cost))
 
     def _stops(self, axis: int, extent: float, wanted: float, pull: float) -> tuple[Array, Array]:
         """Where a block may start along an axis, and for each alignment what that costs."""
@@ -203,9 +237,9 @@ class Composer:
         starts = np.rint(np.clip(stops, min(low, (low + high) / 2), max(high, (low + high) / 2)))
         return starts, costs + pull * np.abs(starts - wanted) / self._size[axis]
 
-    def _place(self, block: list[int], stack: Array, proposal: Proposal, draft: Draft) -> float:
+    def _place(self, block: list[int], stack: Stack, proposal: Proposal, draft: Draft) -> float:
         """Put a block in the draft, clear of what is there; gives the cost of its place."""
-        brief, whole, rough = self.brief, g.hull(stack), proposal.boxes[block]
+        brief, whole, rough = self.brief, g.hull(stack.boxes), proposal.boxes[block]
         wanted = g.centre(g.hull(rough)) - whole[2:] / 2
         (xs, across), (ys, down) = (
             self._stops(a, whole[2 + a], wanted[a], proposal.pull) for a in (0, 1)
@@ -222,9 +256,9 @@ class Composer:
             )
         corners = np.stack(np.broadcast_arrays(xs[:, None], ys), -1)
         hulls = np.concatenate([corners, np.broadcast_to(whole[2:], corners.shape)], -1)
-        boxes = np.tile(stack, (*costs.shape, 1, 1))
+        boxes = np.tile(stack.boxes, (*costs.shape, 1, 1))
         boxes[..., :2] += corners[:, :, None]
-        boxes[..., 0] += SIDES[:, None, None, None] * (whole[2] - stack[:, 2])
+        boxes[..., 0] += SIDES[:, None, None, None] * stack.slack
         halo = 0.5 * burden(self.canvas, g.grown(hulls[..., None, :], self._gap), brief)
         costs += halo
         if brief.categories[block[-1]] == spec.TEXT:
@@ -292,9 +326,9 @@ class Composer:
         draft = Draft(boxes, self._type_sizes(proposal, variant.scale), np.full(len(brief), -1), 0)
         blocks, cost = self._blocks(rough, variant), 0.0
         for number, block in enumerate(blocks):
-            stack, shape = self._stack(block, rough, draft.sizes, variant.widen)
+            stack = self._stack(block, rough, draft.sizes, variant.widen)
             placed = self._place(block, stack, proposal, draft)
-            cost += shape + (0.6 * placed + 0.01 if number else placed)
+            cost += stack.cost + (0.6 * placed + 0.01 if number else placed)
         for index in np.flatnonzero(~brief.placed & (brief.categories == spec.UNDERLAY)).tolist():
             boxes[index] = self._underlay(index, rough, blocks, draft)
         return draft._replace(cost=cost)
@@ -312,13 +346,17 @@ class Composer:
             return 0
         card = g.hull(texts if len(texts) else solid)[None]
         shares = self.occlusion(solid) + self.occlusion(card, self._gap)
-        return float(np.sqrt(self.canvas.distinct) * shares)
+        # No shade or veil makes text stand out where a pale photo has something dark in it.
+        parts = solid / self.brief.scale
+        light, dark = g.mass(self.canvas.tones, parts).sum(0) / g.area(parts).sum()
+        carded = light > 0.42 and dark > 1e-6
+        return float(np.sqrt(self.canvas.distinct) * shares + _CARD * carded)
 
     def judge(self, draft: Draft, text_area: float) -> float:
         """A draft's whole cost."""
         brief, cost = self.brief, draft.cost
         if (texts := brief.categories == spec.TEXT).any():
-            cost += 0.4 * abs(np.log(g.area(draft.boxes[texts]).sum() / text_area))
+            cost += 0.4 * abs(np.log(g.area(draft.boxes[texts]).sum() / self._aim(text_area)))
         if (solid := brief.categories <= spec.LOGO).any():
             cost += float(burden(self.canvas, draft.boxes[solid], brief))
             cost += _COVERING * self.crowding(draft)

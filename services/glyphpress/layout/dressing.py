@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 from scipy.sparse.csgraph import connected_components
 
 from glyphpress.errors import InvalidInputError
@@ -112,7 +112,10 @@ class Mark(NamedTuple):
 class Dresser:
     def __init__(self, brief: Brief, scene: Scene, kit: Kit, brand: Sequence[Colour]) -> None:
         self._brief, self._scene, self._kit, self._brand = brief, scene, kit, brand
-        self._palette = scene.palette._replace(panel=brand[0]) if brand else scene.palette
+        panels = [scene.palette.panel, scene.palette.light, scene.palette.dark]
+        if rim := kit.logo_rim:
+            panels = sorted(panels, key=lambda c: colours.contrast(rim, colours.flat(c)) < 3)
+        self._palette = scene.palette._replace(panel=(*brand, *panels)[0])
         self._unit, self._frame = unit(brief.size), box_of(brief.layout.crop, "crop")
         self.poster = Poster(layout=copied(brief.layout))
 
@@ -173,14 +176,8 @@ class Dresser:
             size = (np.array(logo.size) * (box[2:] / logo.size).min()).astype(int).clip(1)
             box = np.append(np.rint(g.centre(box) - size / 2), size)
             art.logos.append((logo, box))
-            pixels = np.asarray(ImageOps.contain(logo, (64, 64)) if min(logo.size) > 64 else logo)
-            opaque = pixels[..., 3] > pixels[..., 3].max() // 2
-            if not opaque.all():
-                rim = opaque & ~cv2.erode(np.pad(opaque, 1).astype(np.uint8), np.ones((3, 3)))[
-                    1:-1, 1:-1
-                ].astype(bool)
-                red, green, blue = np.median(pixels[rim, :3], 0).astype(int).tolist()
-                yield Mark(index, [box], (red, green, blue), _LOGO_CONTRAST)
+            if rim := self._kit.logo_rim:
+                yield Mark(index, [box], rim, _LOGO_CONTRAST)
 
     def _ink(
         self, mark: Mark, span: tuple[float, float], light: bool | None = None

@@ -13,6 +13,7 @@ import numpy as np
 
 from glyphpress.errors import InvalidInputError
 from glyphpress.fonts.outline import Array
+from glyphpress.fonts.traits import label_pieces
 from glyphpress.layout import colours
 from glyphpress.layout import geometry as g
 from glyphpress.layout.photo import MAP, NO_BOXES, Scene, resized
@@ -34,6 +35,7 @@ class Canvas(NamedTuple):
     maps: Array  # as RALF takes them
     subject: Array  # summed
     costs: Array  # summed, under light text and under dark
+    tones: Array  # summed: the luminance, and where it is dark
     keep_out: Array  # boxes in the poster's pixels
     rooms: Array  # across and down, where the subject or the photo starts and ends, in fractions
     panel: Array | None  # in fractions
@@ -45,6 +47,7 @@ BLANK = Canvas(
     np.zeros((3, CANVAS, CANVAS), np.uint8),
     np.zeros((2, 2)),
     np.zeros((2, 2, 1)),
+    np.zeros((2, 2, 2)),
     NO_BOXES,
     np.array([[1.0, 0], [1, 0]]),
     None,
@@ -139,7 +142,9 @@ def choose(
     A `clear` one gives up some of the subject sooner than let the copy near it.
     """
     whole, aspect, precious = np.array(scene.photo.size), size[0] / size[1], _precious(scene)
-    weight = precious**2 + 1e-4
+    pieces, areas = label_pieces(precious > 0.5)  # a small one apart is seldom the subject
+    shares = np.append(1, (1.5 * areas[1:] / max(areas.max(), 1)).clip(max=1) ** 2)
+    weight = precious**2 * np.where(precious > 1, 1, shares[pieces]) + 1e-4
     centre = _reach(weight).mean(1)
     found = [f for f in _frames(scene, aspect, centre * whole) if f[0][2] > 0]
     frames, panels = map(np.array, zip(*found, strict=True))
@@ -268,6 +273,7 @@ def canvas(scene: Scene, frame: Array, size: Size) -> Canvas:
         (255 * maps.transpose(2, 0, 1).clip(0, 1)).astype(np.uint8),
         g.summed(subject),
         g.summed(burden[..., None] + 0.22 * np.dstack([pale, dim])),
+        g.summed(np.dstack([light, light < 0.15])),
         to_poster(scene.keep_out, frame, size),
         _reach(inside if panelled else subject**2 + 1e-4, 0.002),
         panel if g.area(panel) > 0.2 and panelled else None,

@@ -2,14 +2,16 @@
 
 from functools import cached_property
 
+import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from glyphpress.errors import InvalidInputError
 from glyphpress.fonts import shaping
 from glyphpress.fonts.fontfile import FontError, FontFile
 from glyphpress.imaging import decode
 from glyphpress.layout.brief import Brief
+from glyphpress.layout.colours import Colour
 from glyphpress.layout.photo import blamed
 from glyphpress.layout.wording import Copy
 
@@ -36,6 +38,18 @@ class Kit:
     @property
     def logo_aspect(self) -> float | None:
         return self.logo.width / self.logo.height if self.logo else None
+
+    @cached_property
+    def logo_rim(self) -> Colour | None:
+        """The colour that meets what is behind the logo, unless it brings its own background."""
+        if not (logo := self.logo):
+            return None
+        pixels = np.asarray(ImageOps.contain(logo, (128, 128)) if min(logo.size) > 128 else logo)
+        if (opaque := pixels[..., 3] > pixels[..., 3].max() // 2).all():
+            return None
+        inner = cv2.erode(opaque.astype(np.uint8), np.ones((3, 3)), borderValue=0)
+        red, green, blue = np.median(pixels[opaque & (inner == 0), :3], 0).tolist()
+        return int(red), int(green), int(blue)
 
     def copies(self, brief: Brief) -> dict[int, Copy]:
         try:

@@ -1,23 +1,17 @@
 """Breaking copy into lines, and fitting it to a box."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
-from functools import cache
-from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from itertools import accumulate
+from typing import NamedTuple
 
-import budoux
 import numpy as np
-from uniseg.graphemecluster import grapheme_cluster_boundaries
-from uniseg.linebreak import line_break_boundaries
 
 from glyphpress.fonts import shaping
 from glyphpress.fonts.outline import Array
-from glyphpress.fonts.scripts import is_square, script_of
+from glyphpress.fonts.scripts import is_square
+from glyphpress.layout.breaking import breaks
 
-_PHRASE = 9  # characters; a longer East Asian phrase may be broken within
-_WORD = 40  # and so may any run this long
+_BODY = 0.8, 0.27  # ems above and below, whatever the letters, so that a list is evenly spaced
 
 
 class Wrap(NamedTuple):
@@ -28,41 +22,14 @@ class Wrap(NamedTuple):
     height: float
 
 
-@cache
-def _phraser(japanese: bool) -> Any:
-    if japanese:
-        return budoux.load_default_japanese_parser()
-    return budoux.load_default_simplified_chinese_parser()
-
-
-def _breaks(text: str) -> list[int]:
-    """Where a line may start: after a space, Korean included, or between East Asian phrases."""
-    spaces = {found.end() for found in re.finditer(r"\n| (?![!?:;%»])(?<!« )", text)}
-    scripts = set(map(script_of, text))
-    if not scripts & {"han", "kana"} and max(map(len, text.split())) <= _PHRASE * (
-        1 if "hangul" in scripts else 2
-    ):
-        return sorted(spaces)
-    legal, chosen = set(line_break_boundaries(text)), set(spaces)
-    if scripts & {"han", "kana"} and "hangul" not in scripts:
-        chosen |= legal & set(accumulate(map(len, _phraser("kana" in scripts).parse(text))))
-    for start, end in pairwise([0, *sorted(chosen), len(text)]):
-        if end - start > (_PHRASE + 1 if any(map(is_square, text[start:end])) else _WORD):
-            chosen |= legal & set(range(start, end))
-    for start, end in pairwise([0, *sorted(chosen), len(text)]):
-        if end - start > 2 * _WORD:
-            chosen |= {start + at for at in grapheme_cluster_boundaries(text[start:end])}
-    return sorted(chosen - {0, len(text)})
-
-
 class Copy:
     """One text in its fonts, with its evenest breaks for each number of lines."""
 
     def __init__(self, text: str, faces: Sequence[shaping.Face], headline: bool) -> None:
         self.text, self.faces, self.rtl = text, faces, shaping.is_rtl(text)
         runs = shaping.shape(text.replace("\n", " "), faces, self.rtl)
-        self.above, self.below = shaping.reach(runs)
-        self.above = max(self.above, 0.5)
+        least = (0.5, 0) if headline else _BODY
+        self.above, self.below = map(max, shaping.reach(runs), least)
         airy = 0.12 * any(map(is_square, text))
         self.leading = max((1.1 if headline else 1.28) + airy, self.above + self.below + 0.06)
         self.borrowed = "".join(run.text for run in runs if run.face is not faces[0]).strip()
@@ -73,14 +40,13 @@ class Copy:
         self.wraps = self._wraps(np.append(0, np.bincount(clusters, advances, len(text)).cumsum()))
 
     def _wraps(self, along: Array) -> list[Wrap]:
-        text = self.text
-        cuts = np.array([0, *_breaks(text), len(text)])
+        text, factors = self.text, breaks(self.text)
+        cuts = np.array([0, *factors, len(text)])
         ends = np.array([len(text[:cut].rstrip(" \n")) for cut in cuts])
         widths = along[ends] - along[cuts][:, None]  # from one cut to another
         paragraphs = np.array([text.count("\n", 0, cut) for cut in cuts])
         whole = paragraphs[:, None] == np.append(-1, paragraphs[:-1])
-        pause = np.array([end > 0 and unicodedata.category(text[end - 1]) == "Po" for end in ends])
-        costs = np.where(np.triu(whole, 1), widths**2 * (1 - 0.15 * pause), np.inf)
+        costs = np.where(np.triu(whole, 1), widths**2 * (1, *factors.values(), 1), np.inf)
         best, steps, wraps = costs[0], [np.zeros(len(cuts), int)], list[Wrap]()
         for count in range(1, min(len(cuts), paragraphs[-1] + 42)):
             if np.isfinite(best[-1]):
@@ -138,6 +104,7 @@ def set_lines(copy: Copy, box: Array, size: float, side: float) -> list[Line]:
         -copy.above, *(ink[..., 1].min(initial=0) + y for ink, y in zip(inks, drops, strict=True))
     )
     bottom = max(ink[..., 1].max(initial=0) + y for ink, y in zip(inks, drops, strict=True))
+    bottom = max(bottom, drops[-1] + copy.below)
     size = min(size, box[2] / max(np.ptp(spans, axis=1).max(), 1e-6), box[3] / (bottom - top))
     xs = box[0] + side * (box[2] - size * np.ptp(spans, axis=1)) - size * spans[:, 0]
     ys = box[1] + (box[3] - size * (bottom - top)) / 2 + size * (drops - top)
