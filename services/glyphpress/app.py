@@ -14,6 +14,7 @@ from typing import NamedTuple
 from google.protobuf.descriptor import ServiceDescriptor
 
 from glyphpress import __version__
+from glyphpress.backends.deferred import DeferredInference
 from glyphpress.errors import InvalidInputError, needs_extra
 from glyphpress.gateway.keys import Keys
 from glyphpress.gateway.routing import routes
@@ -22,6 +23,7 @@ from glyphpress.runtime import exposure
 from glyphpress.runtime.channels import channel
 from glyphpress.runtime.health import Dependency
 from glyphpress.runtime.inference import Inference
+from glyphpress.runtime.loading import uncollected
 from glyphpress.runtime.server import Handlers, Server, behind_a_gateway
 from glyphpress.runtime.settings import Settings
 from glyphpress.runtime.storage import Storage
@@ -51,7 +53,8 @@ def repository_of(settings: Settings, model: ModelSpec) -> Path:
     """Where a model is served from. In one process, that is an export made when first needed."""
     if settings.triton:
         return settings.models
-    from glyphpress.models import export
+    with needs_extra("local"):
+        from glyphpress.models import export
 
     source = settings.models
     if model == impressions.TEXT_ENCODER:
@@ -80,7 +83,7 @@ def inference(settings: Settings, first: Iterable[ModelSpec] = ()) -> Inference:
         from glyphpress.backends.triton import TritonInference
 
         return TritonInference(settings.triton, settings.models)
-    with needs_extra("local"):
+    with needs_extra("local"), uncollected():
         from glyphpress.backends.local import LocalInference
     locate = partial(repository_of, settings)
     return LocalInference(locate, first, settings.workers, settings.half_precision)
@@ -96,30 +99,41 @@ def storage(settings: Settings) -> Storage:
     return SQLiteStorage(settings.data / "libraries.sqlite")
 
 
+def _backend(
+    settings: Settings, private: bool, first: Iterable[ModelSpec] = ()
+) -> contextlib.aclosing[Inference]:
+    """A server loads all it can before it is ready; one command, only what it comes to need."""
+    if private and not settings.triton:
+        return contextlib.aclosing(DeferredInference(partial(inference, settings)))
+    return contextlib.aclosing(inference(settings, first))
+
+
 @contextlib.asynccontextmanager
-async def _workers(settings: Settings, preload: str) -> AsyncIterator[Workers]:
+async def _workers(settings: Settings, private: bool, preload: str) -> AsyncIterator[Workers]:
     """Start them first, so that they load while the models do; a replica is not ready before."""
     limits = settings.workers, settings.worker_seconds, settings.worker_megabytes
-    async with contextlib.aclosing(Workers(*limits, [preload])) as workers:
+    async with contextlib.aclosing(Workers(*limits, [preload], private)) as workers:
         if settings.triton:
             await workers.started()
         yield workers
 
 
 @contextlib.asynccontextmanager
-async def _glyphs(settings: Settings) -> AsyncIterator[tuple[Handlers, Inference]]:
+async def _glyphs(settings: Settings, private: bool) -> AsyncIterator[tuple[Handlers, Inference]]:
     weights, better = weights_hash(settings.models), choices(settings.models)
-    async with _workers(settings, "glyphpress.glyphs.warm") as workers:
+    async with _workers(settings, private, "glyphpress.glyphs.warm") as workers:
         from glyphpress.glyphs.hand import Press
         from glyphpress.glyphs.service import GlyphService
 
         first = [spec for model in glyphs.MODELS.values() for spec in model]
-        async with contextlib.aclosing(inference(settings, first)) as backend:
+        async with _backend(settings, private, first) as backend:
             yield GlyphService(Press(backend, workers, weights, better)).handlers(), backend
 
 
 @contextlib.asynccontextmanager
-async def _impression(settings: Settings) -> AsyncIterator[tuple[Handlers, Inference]]:
+async def _impression(
+    settings: Settings, private: bool
+) -> AsyncIterator[tuple[Handlers, Inference]]:
     from glyphpress.client.fonts import AsyncFontCalls
     from glyphpress.impression.service import ImpressionService
     from glyphpress.impression.text import Embedder
@@ -128,7 +142,7 @@ async def _impression(settings: Settings) -> AsyncIterator[tuple[Handlers, Infer
         raise InvalidInputError("GLYPHPRESS_GLYPHS_ADDRESS", "a lone impression needs it set")
     weights = weights_file(settings.models, impressions.GENERATOR.name)
     async with (
-        contextlib.aclosing(inference(settings)) as backend,
+        _backend(settings, private) as backend,
         channel(settings.glyphs_address, settings.token) as drawing,
     ):
         embed = Embedder(backend, partial(repository_of, settings, impressions.TEXT_ENCODER))
@@ -137,10 +151,10 @@ async def _impression(settings: Settings) -> AsyncIterator[tuple[Handlers, Infer
 
 
 @contextlib.asynccontextmanager
-async def _layout(settings: Settings) -> AsyncIterator[tuple[Handlers, Inference]]:
+async def _layout(settings: Settings, private: bool) -> AsyncIterator[tuple[Handlers, Inference]]:
     async with (
-        _workers(settings, "glyphpress.layout.warm") as workers,
-        contextlib.aclosing(inference(settings)) as backend,
+        _workers(settings, private, "glyphpress.layout.warm") as workers,
+        _backend(settings, private) as backend,
         contextlib.aclosing(storage(settings)) as store,
     ):
         from glyphpress.layout.designer import Studio
@@ -151,9 +165,11 @@ async def _layout(settings: Settings) -> AsyncIterator[tuple[Handlers, Inference
 
 
 @contextlib.asynccontextmanager
-async def _service(settings: Settings, name: str, cached: bool) -> AsyncIterator[Server]:
+async def _service(
+    settings: Settings, name: str, cached: bool, private: bool = False
+) -> AsyncIterator[Server]:
     start = {"glyphs": _glyphs, "impression": _impression, "layout": _layout}[name]
-    async with start(settings) as (handlers, backend):
+    async with start(settings, private) as (handlers, backend):
         service, identify = SERVICES[name], behind_a_gateway(settings.token)
         needs = (
             {"triton": Dependency(backend.is_up, [service.full_name])} if settings.triton else {}
@@ -228,7 +244,7 @@ async def running(
 ) -> AsyncIterator[Listening]:
     """Run one part of the product, or a gateway with the `needed` services.
 
-    A `private` one opens no port, and has no keys and no cache.
+    A `private` one opens no port, has no keys and no cache, and loads only what its calls need.
     """
     if not private:
         exposure.check(settings, part not in SERVICES)
@@ -241,7 +257,7 @@ async def running(
             return
         sockets = "unix:" + stack.enter_context(tempfile.TemporaryDirectory(prefix="glyphpress-"))
         for name in () if part else needed:
-            service = await enter(_service(settings, name, bool(settings.redis)))
+            service = await enter(_service(settings, name, bool(settings.redis), private))
             address = await enter(service.listening([f"{sockets}/{name}"]))
             settings = settings.model_copy(update={f"{name}_address": address})
         gateway, socket = await enter(_gateway(settings, private)), f"{sockets}/gateway"

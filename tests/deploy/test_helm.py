@@ -183,7 +183,7 @@ def test_the_code_reads_the_commands_and_settings(release, part, tmp_path):
 def test_a_stopping_pod_has_time_to_drain_and_outlives_its_callers(default):
     def stop_seconds(pod):
         pause = container(pod).get("lifecycle", {}).get("preStop", {"sleep": {"seconds": 0}})
-        return pause["sleep"]["seconds"] + server._DRAIN_SECONDS
+        return pause["sleep"]["seconds"] + server.DRAIN_SECONDS
 
     def kept_seconds(part):
         return default.one("Deployment", part)["spec"]["minReadySeconds"]

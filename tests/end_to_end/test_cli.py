@@ -112,3 +112,12 @@ def test_words_give_a_sheet_and_then_a_font_in_their_own_script(address, tmp_pat
         charset("latin") + charset("hangul-2350")
     )
     assert "\nbold: heavy, " in run("impressions", "--server", address).stdout
+
+
+def test_a_command_that_runs_no_network_does_not_import_torch(tmp_path):
+    env = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    done = run("template", "--charset", "latin", "-o", "a.pdf", cwd=tmp_path, env=env)
+    imported = {line.split()[-1] for line in done.stderr.splitlines()}
+    assert done.returncode == 0
+    assert "numpy" in imported
+    assert "torch" not in imported

@@ -57,3 +57,30 @@ def test_a_worker_killed_while_idle_is_replaced():
         assert await workers.run(abs, -1) == 1
 
     with_one_worker(scenario)
+
+
+def test_thrifty_workers_start_when_there_is_work():
+    async def run():
+        before = set(psutil.Process().children())
+        async with contextlib.aclosing(Workers(3, 4, 1024, thrifty=True)) as workers:
+
+            def count():
+                new = set(psutil.Process().children()) - before
+                return sum("spawn_main" in " ".join(child.cmdline()) for child in new)
+
+            await workers.started()
+            assert count() == 1
+            await workers.run(int)
+            await workers.started()
+            assert count() == 3
+
+    asyncio.run(run())
+
+
+def test_a_worker_that_cannot_start_is_an_error_and_not_a_wait():
+    async def run():
+        async with contextlib.aclosing(Workers(1, 4, 1024, ["no_such_module"])) as workers:
+            with pytest.raises(ExhaustedError):
+                await workers.run(int)
+
+    asyncio.run(run())

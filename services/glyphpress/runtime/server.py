@@ -28,7 +28,7 @@ from glyphpress.errors import (
 from glyphpress.runtime import calls, metrics
 from glyphpress.runtime.channels import PING_MS
 from glyphpress.runtime.health import Dependency, Health
-from glyphpress.specs.limits import MAX_MESSAGE_BYTES, MAX_SILENCE_SECONDS
+from glyphpress.specs.limits import DRAIN_SECONDS, MAX_MESSAGE_BYTES, MAX_SILENCE_SECONDS
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +37,6 @@ Handlers = Mapping[str, Callable[[Any], Any]]
 Identify = Callable[[Mapping[str, Any]], str]
 """From a call's metadata to its owner, or to a refusal."""
 
-_DRAIN_SECONDS = 30
 _HEARING_SECONDS = 1
 _OPTIONS = (
     ("grpc.so_reuseport", 0),
@@ -173,7 +172,7 @@ class Server:
         async with contextlib.AsyncExitStack() as stack:
             for one in reversed(servers):
                 health_pb2_grpc.add_HealthServicer_to_server(healthy, one)
-                stack.push_async_callback(one.stop, _DRAIN_SECONDS if one is server else 0)
+                stack.push_async_callback(one.stop, DRAIN_SECONDS if one is server else 0)
             await stack.enter_async_context(healthy.watching())
             for one in servers:
                 await one.start()

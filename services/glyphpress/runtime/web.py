@@ -8,8 +8,7 @@ from aiohttp import web
 from prometheus_client.aiohttp import make_aiohttp_handler
 
 from glyphpress.errors import PreconditionError
-
-_DRAIN_SECONDS = 30
+from glyphpress.specs.limits import DRAIN_SECONDS
 
 
 def with_metrics(application: web.Application | None = None) -> web.Application:
@@ -24,7 +23,7 @@ async def listening(
 ) -> AsyncIterator[str]:
     """On the first of the ports that is free; gives the URL."""
     runner = web.AppRunner(
-        application, access_log=None, handler_cancellation=True, shutdown_timeout=_DRAIN_SECONDS
+        application, access_log=None, handler_cancellation=True, shutdown_timeout=DRAIN_SECONDS
     )
     await runner.setup()
     try:

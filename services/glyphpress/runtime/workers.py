@@ -12,13 +12,14 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from typing import ParamSpec, TypeVar
 
 from glyphpress.errors import ExhaustedError
 from glyphpress.runtime import calls, metrics
+from glyphpress.runtime.loading import uncollected
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -38,33 +39,47 @@ def _start(megabytes: int, modules: Sequence[str]) -> None:
     logging.disable()  # what parsers say of a file may quote it
     warnings.simplefilter("ignore")
     threading.Thread(target=_die_with_parent, daemon=True).start()
-    for module in modules:
-        importlib.import_module(module)
+    with uncollected():
+        for module in modules:
+            importlib.import_module(module)
     if sys.platform == "linux":
         resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20, megabytes << 20))
 
 
+def _heeded(job: Future[T]) -> asyncio.Future[T]:
+    """asyncio logs a failure that nobody looks at, as nobody does at an abandoned job's."""
+    future = asyncio.wrap_future(job)
+    future.add_done_callback(lambda done: done.cancelled() or done.exception())
+    return future
+
+
 class Workers:
+    """If `thrifty`, one starts at once, and the others when it gets its first job."""
+
     def __init__(
-        self, count: int, seconds: float, megabytes: int, preload: Sequence[str] = ()
+        self,
+        count: int,
+        seconds: float,
+        megabytes: int,
+        preload: Sequence[str] = (),
+        thrifty: bool = False,
     ) -> None:
         self.count, self._seconds, self._setup = count, seconds, (megabytes, preload)
-        self._all: set[ProcessPoolExecutor] = set()
+        self._all: dict[ProcessPoolExecutor, asyncio.Future[int]] = {}  # with its starting
         self._jobs: set[asyncio.Task[None]] = set()
         self._idle: asyncio.Queue[ProcessPoolExecutor] = asyncio.Queue()
         for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
             os.environ.setdefault(variable, "1")  # one core each
-        for _ in range(count):
+        for _ in range(1 if thrifty else count):
             self._add()
 
     def _add(self) -> None:
         worker = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start, self._setup)
-        worker.submit(int)  # starts the process now
-        self._all.add(worker)
-        self._idle.put_nowait(worker)
+        self._all[worker] = starting = _heeded(worker.submit(int))
+        starting.add_done_callback(lambda _: self._idle.put_nowait(worker))
 
     def _kill(self, worker: ProcessPoolExecutor) -> None:
-        self._all.discard(worker)
+        del self._all[worker]
         for process in list((worker._processes or {}).values()):
             process.kill()
         worker.shutdown(cancel_futures=True)
@@ -88,13 +103,15 @@ class Workers:
         while True:
             worker = await self._idle.get()
             with contextlib.suppress(BrokenProcessPool):
-                job = asyncio.wrap_future(worker.submit(work))
+                job = _heeded(worker.submit(work))
                 break
-            self._kill(worker)  # it died while idle
+            stillborn = self._all[worker].exception()  # or else it died while idle
+            self._kill(worker)
             self._add()
-        job.add_done_callback(
-            lambda done: done.cancelled() or done.exception()
-        )  # even if abandoned
+            if stillborn:
+                raise ExhaustedError("a worker process could not start")
+        while len(self._all) < self.count:
+            self._add()
         try:
             return await asyncio.wait_for(asyncio.shield(job), self._seconds)
         except TimeoutError:
@@ -107,7 +124,7 @@ class Workers:
             task.add_done_callback(self._jobs.discard)
 
     async def started(self) -> None:
-        await asyncio.gather(*(self._run(int) for _ in range(self.count)))
+        await asyncio.gather(*self._all.values())
 
     async def aclose(self) -> None:
         for task in self._jobs:

@@ -3,6 +3,7 @@
 MAX_MESSAGE_BYTES = 4 << 20  # what stock gRPC clients accept
 CHUNK_BYTES = 1 << 20
 MAX_UPLOAD_BYTES = 96 << 20
+DRAIN_SECONDS = 30  # that calls in flight get when a server stops
 MAX_SILENCE_SECONDS = 60  # to send or to read one message of a stream
 MAX_STYLE_BYTES = MAX_MESSAGE_BYTES - (256 << 10)
 MAX_REFERENCES = 4096  # files

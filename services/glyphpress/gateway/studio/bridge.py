@@ -3,8 +3,8 @@
 Each line of the request is a message in protobuf JSON, and is sent on as it arrives. Each line of
 the reply is `{"message": ...}`, and the last is `{"status": CODE, "details": WORDS}`.
 
-The calls use gRPC's blocking API, on a thread each. With `grpc.aio`, an upload that is refused
-midway often ends as INTERNAL, and the page would not know to ask for a key.
+The calls use gRPC's blocking API, on a thread each. With `grpc.aio`, an upload that goes on for
+long after it is refused can end as INTERNAL, and the page would not know to ask for a key.
 """
 
 import asyncio
