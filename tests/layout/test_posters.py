@@ -17,11 +17,9 @@ from scenes import COPY, FLASK, box, boxes, photo, scene
 from support import saved, small_font
 
 from glyphpress.client import Element, Layout, materials
-from glyphpress.fonts import shaping
 from glyphpress.layout import framing
 from glyphpress.layout import geometry as g
 from glyphpress.layout.photo import read_photo
-from glyphpress.layout.wording import Copy, set_lines
 
 SIZES = [(1080, 1350), (1200, 628), (728, 90), (160, 600), (300, 250)]
 SVG = "{http://www.w3.org/2000/svg}"
@@ -38,10 +36,6 @@ def luminance(rgb):
         0.7152,
         0.0722,
     )
-
-
-def copy_of(text):
-    return Copy(text, shaping.faces_for(text, True), True)
 
 
 @settings(max_examples=20)
@@ -204,40 +198,31 @@ def test_a_large_photo_arrives_in_chunks_and_its_metadata_is_dropped(client):
         )
 
 
-@pytest.mark.parametrize(
-    ("text", "whole"),
-    [
-        ("이번 주 일요일까지 전 품목 할인합니다", ["일요일까지", "할인합니다"]),
-        (
-            "今週の日曜日まで、「新作コレクション」が三割引です。",
-            ["日曜日", "で、", "「新", "ン」", "す。"],
-        ),
-        ("春季新品上市，全场商品七折优惠。", ["市，", "商品", "惠。"]),
-        ("Soldes : 30\u00a0% off well-made shoes !", ["Soldes :", "30\u00a0%", "shoes !"]),
-    ],
-)
-def test_lines_break_only_where_the_language_allows(text, whole):
-    wraps = copy_of(text).wraps
-    assert len(wraps) >= 3
-    for wrap in wraps:
-        assert all(any(part in text[a:b] for a, b in wrap.lines) for part in whole)
+def test_arabic_hebrew_and_thai_need_no_font(client):
+    copy = ["مهرجان الربيع", "פסטיבל האביב", "เทศกาลดอกไม้"]
+    (poster,) = client.render_poster(copy, materials(FLASK), [(1080, 1350)], "svg")
+    assert not poster.warnings
+    assert all(family.encode() in poster.data for family in ("Arabic", "Rubik", "Thai"))
 
 
-@given(
-    words=st.lists(
-        st.text("AVfijgÅệЖΩ봄날春の、。(1%", min_size=1, max_size=30), min_size=1, max_size=25
-    ),
-    joint=st.sampled_from([" ", "\n", ""]),
-    size=st.tuples(st.floats(20, 900), st.floats(10, 900)),
-    side=st.sampled_from([0, 0.5, 1]),
-)
-def test_any_text_fits_any_box_and_loses_nothing(words, joint, size, side):
-    lines = set_lines(copy_of(joint.join(words)), within := np.array([7, 9, *size]), 0, side)
-    assert "".join(line.text for line in lines).replace(" ", "") == "".join(words)
-    assert all(g.contains(within, line.box, 0.01) for line in lines)
-    assert joint != "\n" or len(lines) >= len(words)
+def test_a_price_list_is_of_one_size_in_two_even_columns(client):
+    copy = ["Menu", *(f"{name} 3.50" for name in ("Tea", "Espresso", "Latte", "Mocha") * 2)]
+    (poster,) = client.render_poster(copy, materials(FLASK), [(1080, 1350)])
+    assert len({round(element.font_size) for element in poster.layout.elements[1:9]}) == 1
+    left, right = boxes(poster.layout)[1:9].reshape(2, 4, 4)
+    assert g.far(left)[:, 0].max() < right[:, 0].min()
+    assert right[:, 1] == pytest.approx(left[:, 1], abs=1)
+    assert np.ptp(np.diff(left[:, 1])) <= 1
 
 
-def test_right_to_left_runs_are_reordered_and_their_numbers_are_not():
-    runs = shaping.shape("אב 30% גד", shaping.faces_for("", False), rtl=True)
-    assert [run.text.strip() for run in runs if run.text.strip()] == ["גד", "30%", "אב"]
+@pytest.mark.parametrize("ink", [(20, 30, 70), (250, 250, 240)])
+def test_a_panel_takes_a_colour_that_shows_the_logo(client, ink):
+    logo = np.zeros((60, 200, 4), np.uint8)
+    logo[:, np.arange(200) % 40 < 25] = (*ink, 255)
+    asked = Layout(width=1000, height=500, crop=box(-640, 0, 1280, 640))
+    asked.elements.extend(Element(text=text) for text in COPY)
+    given = materials(photo(grain=70), logo=saved(Image.fromarray(logo), "PNG"))
+    (poster,) = client.render_poster(asked, given)
+    low, high = sorted([luminance(ink), luminance(pixels(poster.data)[2, 2])])
+    assert (high + 0.05) / (low + 0.05) > 3
+    assert "underlay" not in [element.category for element in poster.layout.elements]

@@ -84,9 +84,9 @@ def faces_for(copy: str, bold: bool, own: FontFile | None = None) -> list[Face]:
     poppins = _built_in(("fontpkg_poppins", f"files/Poppins-{name}.ttf"), 0, bold)
     noto = _built_in(sources.ALPHABETIC[0].file, 0, bold)
     cjk = _built_in(sources.PLAIN.file, _region(copy), bold)
-    letters = "".join(char for char in copy if char.isalpha() and not is_square(char))
+    letters = "".join(char for char in set(copy) if char.isalpha() and not is_square(char))
     chain = [poppins, noto] if poppins.has(letters) else [noto, poppins]
-    chain += [_built_in(_MORE[name], 0, bold) for name in _MORE if name in map(script, copy)]
+    chain += [_built_in(_MORE[s], 0, bold) for s in sorted(_MORE.keys() & map(script, letters))]
     return [*([Face(own.face, bold)] if own else []), *chain, cjk]
 
 

@@ -105,7 +105,7 @@ class Composer:
 
     def _aim(self, text_area: float) -> float:
         """Type that would be lost in its panel is made larger."""
-        return text_area if self._panel is None else max(text_area, _FILL * g.area(self._panel))
+        return max(text_area, 0 if self._panel is None else _FILL * float(g.area(self._panel)))
 
     def _blocks(self, rough: Array, variant: Variant) -> list[list[int]]:
         """The texts, cut where the proposal leaves the widest gaps; then what stands alone."""

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import compress, product
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 from PIL import Image
-from scipy.sparse.csgraph import connected_components
 
 from glyphpress.errors import InvalidInputError
 from glyphpress.fonts.outline import Array
@@ -236,10 +235,8 @@ class Dresser:
             self._brief.boxes[self._brief.categories == spec.UNDERLAY], boxes[:, None]
         )
         near = (g.gaps(boxes[:, None], boxes) < 0.09 * self._unit).all(2)
-        count, labels = connected_components(near & (under[:, None] == under).all(2))
-        return [
-            [m for m, label in zip(marks, labels, strict=True) if label == n] for n in range(count)
-        ]
+        joined = np.linalg.matrix_power(near & (under[:, None] == under).all(2), len(marks))
+        return [list(compress(marks, row)) for row in dict.fromkeys(map(tuple, joined))]
 
     def _inks(self, pixels: Array, group: list[Mark]) -> list[Colour | None]:
         """A group's colours, all light or all dark if that can be."""

@@ -13,7 +13,6 @@ import numpy as np
 
 from glyphpress.errors import InvalidInputError
 from glyphpress.fonts.outline import Array
-from glyphpress.fonts.traits import label_pieces
 from glyphpress.layout import colours
 from glyphpress.layout import geometry as g
 from glyphpress.layout.photo import MAP, NO_BOXES, Scene, resized
@@ -142,9 +141,7 @@ def choose(
     A `clear` one gives up some of the subject sooner than let the copy near it.
     """
     whole, aspect, precious = np.array(scene.photo.size), size[0] / size[1], _precious(scene)
-    pieces, areas = label_pieces(precious > 0.5)  # a small one apart is seldom the subject
-    shares = np.append(1, (1.5 * areas[1:] / max(areas.max(), 1)).clip(max=1) ** 2)
-    weight = precious**2 * np.where(precious > 1, 1, shares[pieces]) + 1e-4
+    weight = precious**2 + 1e-4
     centre = _reach(weight).mean(1)
     found = [f for f in _frames(scene, aspect, centre * whole) if f[0][2] > 0]
     frames, panels = map(np.array, zip(*found, strict=True))

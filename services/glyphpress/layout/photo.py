@@ -9,7 +9,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 from PIL import Image
-from scipy.special import expit
 
 from glyphpress.errors import InvalidInputError
 from glyphpress.fonts.outline import Array
@@ -112,16 +111,20 @@ def _is_plain(pixels: Array, subject: Array) -> bool:
     return bool(even and (rough.max() < 10 or subject[:2].mean() < 0.1))
 
 
+def _chance(logits: Array) -> Array:
+    return np.asarray(1 / (1 + np.exp(-logits)))
+
+
 def subject_of(logits: Array, photo: Photo) -> Array:
     """The network's map, drawn in to where the colours are the subject's and not those around."""
     logits = cv2.resize(logits, (MAP, MAP)).clip(-6, 6)
     lab: Array = cv2.cvtColor(resized(photo.square, (MAP, MAP)), cv2.COLOR_RGB2LAB)
-    bins, subject = (lab >> (4, 3, 3)) @ (1024, 32, 1), expit(logits)
+    bins, subject = (lab >> (4, 3, 3)) @ (1024, 32, 1), _chance(logits)
     for _ in range(2):
         sides = subject**2, (1 - subject) ** 2 * (cv2.blur(subject, (31, 31)) + 0.02)
         inside, around = (np.bincount(bins.ravel(), s.ravel()) / s.sum() + 1e-4 for s in sides)
         odds = np.log(inside / around)[bins].clip(-4, 4).astype(np.float32)
-        subject = expit(logits + 1.5 * cv2.GaussianBlur(odds, (0, 0), 0.7) - 0.5)
+        subject = _chance(logits + 1.5 * cv2.GaussianBlur(odds, (0, 0), 0.7) - 0.5)
     return np.asarray(subject)
 
 

@@ -5,7 +5,6 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import Bounds, LinearConstraint, milp
 
 from glyphpress.errors import ExhaustedError, InvalidInputError
 from glyphpress.fonts.outline import Array
@@ -132,6 +131,8 @@ class _Search:
 
     def run(self, rules: Sequence[Rule], best: bool = True) -> Array | None:
         """The edges, or None if there are none. The columns: edges, changes, then switches."""
+        from scipy.optimize import Bounds, LinearConstraint, milp  # slow to load, and seldom needed
+
         count, switches = self._wanted.size, sum(len(rule.ways) for rule in rules)
         rows, limits, switch = list[Array](), list[float](), 2 * count
 

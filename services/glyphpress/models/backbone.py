@@ -27,7 +27,8 @@ class Layer(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         parts = torch.unflatten(self.qkv(self.norm1(x)), 2, (3, self.heads, -1))
         query, key, value = parts.permute(2, 0, 3, 1, 4).unbind(0)
-        found = F.scaled_dot_product_attention(query, key, value)
+        # On CPUs this is over twice as fast as scaled_dot_product_attention.
+        found = ((query * query.shape[3] ** -0.5) @ key.mT).softmax(3) @ value
         x = x + self.mixed(found.transpose(1, 2).flatten(2))
         out: Tensor = x + self.down(F.gelu(self.up(self.norm2(x))))
         return out
