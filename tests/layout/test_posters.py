@@ -226,3 +226,9 @@ def test_a_panel_takes_a_colour_that_shows_the_logo(client, ink):
     low, high = sorted([luminance(ink), luminance(pixels(poster.data)[2, 2])])
     assert (high + 0.05) / (low + 0.05) > 3
     assert "underlay" not in [element.category for element in poster.layout.elements]
+
+
+@pytest.mark.parametrize(("size", "points"), [((2480, 1748), (595, 420)), ((800, 600), (600, 450))])
+def test_a_pdf_of_a_papers_pixels_is_of_that_paper(client, size, points):
+    (poster,) = client.render_poster(COPY, materials(FLASK), [size], "pdf")
+    assert pypdfium2.PdfDocument(poster.data)[0].get_size() == pytest.approx(points, abs=0.6)

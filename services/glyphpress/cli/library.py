@@ -20,6 +20,10 @@ def library() -> None:
     """Keep your own past posters, for new layouts to follow."""
 
 
+def _examples(count: int) -> str:
+    return f"{count:,} example" + "s" * (count != 1)
+
+
 def _pairs(paths: tuple[Path, ...]) -> list[tuple[Path, Path]]:
     from glyphpress import files
 
@@ -61,7 +65,7 @@ def add(
     with connect(server, models, ["layout"]) as client:
         if embedder:
             count = client.rebuild_library(name, embedder).count
-            click.echo(f"{name}: {count:,} examples embedded with {embedder}")
+            click.echo(f"{name}: {_examples(count)} embedded with {embedder}")
         for photo, file, layout in pairs:
             data = files.read(photo)
             digest = hashlib.sha256(data + layout.SerializeToString()).hexdigest()[:8]
@@ -80,7 +84,7 @@ def listing(name: str, models: Path | None, server: str | None) -> None:
             size = f"{one.layout.width}x{one.layout.height}"
             click.echo(f"{one.id}\t{size}\t{len(one.layout.elements)} elements")
         for found in () if name else client.list_libraries():
-            click.echo(f"{found.name}\t{found.count:,} examples\t{found.embedder}")
+            click.echo(f"{found.name}\t{_examples(found.count)}\t{found.embedder}")
 
 
 @library.command()
@@ -104,7 +108,7 @@ def export(name: str, out: Path, models: Path | None, server: str | None) -> Non
             files.write(
                 {out / f"{stem}.jpg": one.thumbnail, out / f"{stem}.json": layout_json(one.layout)}
             )
-    click.echo(f"{click.format_filename(out)}: {count:,} examples")
+    click.echo(f"{click.format_filename(out)}: {_examples(count)}")
 
 
 @library.command()
@@ -119,4 +123,4 @@ def delete(
     if everything == bool(ids):
         raise click.UsageError("give the examples' ids, or --all")
     with connect(server, models, ["layout"]) as client:
-        click.echo(f"Deleted {client.delete_examples(name, ids, everything):,} examples")
+        click.echo(f"Deleted {_examples(client.delete_examples(name, ids, everything))}")

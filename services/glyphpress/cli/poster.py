@@ -137,6 +137,8 @@ def layout(
     making.check_suffix("--out", out, ".json")
     making.check_suffix("--saliency-out", saliency_out, ".png")
     asked, given = _asked(start, texts), materials(photo, logo, font, mask, keep_out)
+    if not (photo or sizes or asked.width):
+        raise click.UsageError("give a PHOTO, or the canvas's --size")
     if (
         sizes
         and asked.width

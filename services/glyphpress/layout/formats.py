@@ -19,6 +19,8 @@ from glyphpress.layout.wording import Line
 from glyphpress.v1 import layout_service_pb2 as pb
 
 _EDITABLE = range(0x20, 0x7F)  # embedded too, so that prices and dates can be retyped
+# A5 to A2, Letter and Tabloid, at 300 dpi.
+_PAPERS = (1748, 2480), (2480, 3508), (3508, 4961), (4961, 7016), (2550, 3300), (3300, 5100)
 
 
 def jpeg(pixels: Array, quality: int = 93) -> bytes:
@@ -154,8 +156,9 @@ def pdf(art: Artwork) -> bytes:
     from reportlab.pdfgen.canvas import FILL_NON_ZERO, Canvas
 
     height, width = art.photo.shape[:2]
-    page = Canvas(file := io.BytesIO(), (0.75 * width, 0.75 * height), invariant=True)
-    page.transform(0.75, 0, 0, -0.75, 0, 0.75 * height)
+    points = 72 / (300 if tuple(sorted((width, height))) in _PAPERS else 96)  # to a pixel
+    page = Canvas(file := io.BytesIO(), (points * width, points * height), invariant=True)
+    page.transform(points, 0, 0, -points, 0, points * height)
 
     def picture(data: bytes, left: float, top: float, width: float, height: float) -> None:
         page.saveState()

@@ -64,6 +64,7 @@ function numberLines() {
 
 function addLine() {
   const field = el("textarea", { name: `text-${++lines}`, rows: 1, maxLength: limits.MAX_COPY });
+  field.dir = "auto";
   field.oninput = debounced(() => changed(), 600);
   const remove = remover("", () => {
     field.parentElement.remove();
