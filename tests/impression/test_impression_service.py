@@ -61,8 +61,7 @@ def test_no_monospace_comes_unasked(client, words):
 
 
 def test_weights_of_another_format_are_refused(tmp_path):
-    assert lexicon.FORMAT == weights.FORMAT
-    header = {"glyphpress": json.dumps({"format": lexicon.FORMAT + 1})}
+    header = {"glyphpress": json.dumps({"format": weights.FORMAT + 1})}
     save_file({}, tmp_path / "newer", header)
     with pytest.raises(PreconditionError, match="another Glyphpress version"):
         lexicon.Lexicon(tmp_path / "newer")

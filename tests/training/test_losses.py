@@ -10,7 +10,7 @@ from glyphpress.fonts import sources
 from glyphpress.training import corpus, measures
 from glyphpress.training.critic import ProjectionCritic, adversarial_losses
 from glyphpress.training.experts import allocate, hsic
-from glyphpress.training.impression import mean_average_precision
+from glyphpress.training.impression import copies, mean_average_precision
 
 
 @given(st.integers(1, 3), st.integers(1, 4), st.integers(0, 999))
@@ -65,3 +65,10 @@ def test_average_precision_gives_ties_no_credit():
     labels = np.array([[1], [0], [1], [0]])
     assert mean_average_precision(np.array([[4], [3], [2], [1]]), labels) == pytest.approx(5 / 6)
     assert mean_average_precision(np.ones((4, 1)), labels) == 0.5
+
+
+def test_faces_that_borrow_one_latin_are_counted_as_copies():
+    rng = np.random.default_rng(0)
+    looks = rng.normal(size=(600, 300))
+    looks[-4:] = looks[0] + rng.normal(0, 0.01, (4, 300))
+    assert copies(looks).tolist() == [5, *[1] * 595, 5, 5, 5, 5]

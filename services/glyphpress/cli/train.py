@@ -24,7 +24,7 @@ def _glyph_data(data: Path, out: Path) -> Path:
 
 
 def _impression_data(data: Path, tables: tuple[Path, ...], start: Path | None, out: Path) -> Path:
-    """The run also gets the glyph weights that it is for, unless they are the shipped ones."""
+    """The run also gets the glyph weights that it is for, since the shipped ones can change."""
     from glyphpress.training.impression import PREPARED
 
     if not (data / PREPARED).exists():
@@ -36,10 +36,11 @@ def _impression_data(data: Path, tables: tuple[Path, ...], start: Path | None, o
         with connect(None, start) as client:
             prepare_looks(client, data, tables, chosen.text_model, chosen.cache, out)
         data = out
+    stored = repository.stored(start or repository.shipped())
     for place in (repository.CHOICES, *(repository.weights_path(Path(), name) for name in MODELS)):
-        if start and (start / place).is_file() and start.resolve() != out.resolve():
+        if stored[place].resolve() != (out / place).resolve():
             (out / place).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(start / place, out / place)
+            shutil.copyfile(stored[place], out / place)
     return data
 
 

@@ -6,10 +6,11 @@ left and right bearings, in ems.
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
-from glyphpress.fonts import raster
+from glyphpress.fonts import raster, serifs
 from glyphpress.fonts.outline import UNITS_PER_EM, Array, Box, Glyph, Outline, Point
 from glyphpress.specs.glyphs import CANVAS
 
@@ -66,6 +67,10 @@ class Candidates:
         glyph = self.glyphs[index]
         assert glyph is not None
         return glyph
+
+    @cached_property
+    def serif_axis(self) -> Array | None:
+        return serifs.axis(self.glyphs)
 
     def likeness(self, outline: Outline) -> Array:
         """How well each skeleton would serve for this glyph: at most 1, and -1 for absent ones."""

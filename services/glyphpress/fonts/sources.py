@@ -8,7 +8,7 @@ from importlib.resources import files
 import uharfbuzz as hb
 
 from glyphpress.fonts.fontfile import FontFile
-from glyphpress.fonts.outline import Glyph
+from glyphpress.fonts.outline import Array, Glyph
 from glyphpress.fonts.scripts import is_square
 
 ITALIC_SLANT = 0.2126  # every alphabetic source is upright, or sheared to this
@@ -103,8 +103,30 @@ ALPHABETIC = (
     Source(_file("caveat", "Caveat[wght]"), 500, lean=0.355, size=1.15),
 )
 REGIONS = ("sc", "jp", "tc", "kr")
-SQUARE = tuple(Source(_CJK, face=face) for face in (2, 0, 3, 1))
+# A sans for each region, then a serif for each.
+SQUARE = (
+    *(Source(_CJK, face=face) for face in (2, 0, 3, 1)),
+    *(
+        Source((f"pylopdf_fonts_{package}", f"NotoSerif{region.upper()}-Regular.otf"))
+        for package, region in zip(("zh_cn", "jp", "zh_tw", "ko"), REGIONS, strict=True)
+    ),
+)
 PLAIN = SQUARE[REGIONS.index("kr")]
+
+
+def is_book_face(suits: Array) -> bool:
+    """Whether the alphabetic source that suits best goes with a serif Hangul or Han."""
+    package = ALPHABETIC[int(suits.argmax())].file[0].removeprefix("fontpkg_")
+    return package in ("noto_serif", "crimson_text", "playfair_display")
+
+
+def square_source(char: str, region: str, serifed: bool) -> int | None:
+    """A region's serif has fewer characters than its sans, so another region's stands in."""
+    sans = REGIONS.index(region)
+    if not SQUARE[sans].font.advance(char):
+        return None
+    serifs = (len(REGIONS) + sans, *range(len(REGIONS), len(SQUARE))) if serifed else ()
+    return next((index for index in serifs if SQUARE[index].font.advance(char)), sans)
 
 
 def sources_for(char: str) -> Sequence[Source]:

@@ -74,7 +74,7 @@ class Hand:
             for square, outputs in voices.items():
                 code_of(voice_of(style, square), model).extend(outputs["code"].tolist())
         memories = encoded[spec.MXFONT.name]
-        style.ranking.extend(study.ranking(memories[False]["ranking"], evidence).ravel().tolist())
+        study.rank(style, memories[False]["ranking"], evidence)
         return cls(press, style, views, memories, choice.by_script(style, asked, press.better))
 
     @classmethod

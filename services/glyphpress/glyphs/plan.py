@@ -58,7 +58,7 @@ class Plan:
 class _Planner:
     def __init__(self, style: Style, region: str) -> None:
         self.style = style
-        self.region = sources.REGIONS.index(region)
+        self.region = region
         self.shelf = styles.Shelf(style)
         self.stored = {glyph.character: glyph for glyph in style.given}
         self.marked: dict[tuple[str, bool], list[str]] = {}
@@ -75,7 +75,7 @@ class _Planner:
         if self.shelf.own:
             return styles.OWN_SOURCE if char in self.shelf.own else None
         if is_square(char):
-            return self.region if sources.SQUARE[self.region].font.advance(char) else None
+            return sources.square_source(char, self.region, self.style.square.serifed)
         order = np.argsort(-self.ranking[spec.ranking_row(accents.base_of(char))], kind="stable")
         return next((index for index in order.tolist() if sources.offers(char, index)), None)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glyphpress.errors import InvalidInputError
-from glyphpress.fonts import canvas, heights, sources, traits
+from glyphpress.fonts import canvas, heights, serifs, sources, traits
 from glyphpress.fonts.components import Picker, components
 from glyphpress.fonts.fontfile import FontError, FontFile
 from glyphpress.fonts.outline import Array, Glyph
@@ -103,7 +103,7 @@ def _samples(
     """One voice's studies, and by how much each source trails the likest for them on average."""
     glyphs = {char: glyph for char, glyph in studied.items() if is_square(char) == square}
     chosen = dict.fromkeys(glyphs, styles.OWN_SOURCE)
-    leads = np.zeros(len(sources.SQUARE if square else sources.ALPHABETIC))
+    leads = np.zeros(len(sources.REGIONS if square else sources.ALPHABETIC))
     if upright := {
         c: glyph.leant(-leaning.added).outline for c, glyph in glyphs.items() if c not in shelf.own
     }:
@@ -210,6 +210,7 @@ def read(references: References, wanted: str) -> tuple[Style, dict[bool, View], 
         styles.voice_of(style, kind).CopyFrom(voice)
     if not square and (cell := style.alphabetic.pitch_units.get("latin")):  # as in a terminal
         style.square.pitch_units.update(dict.fromkeys(("hangul", "han", "kana"), 2 * cell))
+    style.square.serifed = any(serifs.REGIONS <= s.source < len(sources.SQUARE) for s in square)
     size = style.alphabetic.size
     lines = [
         (
@@ -279,9 +280,13 @@ def reopen(style: Style, weights_hash: str) -> dict[bool, View]:
     return _views(style, samples)
 
 
-def ranking(predicted: Array, evidence: Array) -> Array:
+def rank(style: Style, predicted: Array, evidence: Array) -> None:
     """Each character's own preference, with the font's as a whole so that it stays one font."""
     letters = [spec.ranking_row(char) for char in "bdehkmnpruBDEFHKLMNPRTU"]
     digits, own = [spec.ranking_row(char) for char in "0123456789"], predicted.copy()
     own[digits] = own[digits].mean(0)  # lining or old-style, but never some of each
-    return np.asarray(own + 0.3 * predicted[letters].mean(0) + evidence)
+    ranking = own + 0.3 * predicted[letters].mean(0) + evidence
+    style.ranking.extend(ranking.ravel().tolist())
+    chars = [study.character for study in style.studies]
+    if not all(is_square(chars[index]) for index in styles.studied_by(chars, square=True)):
+        style.square.serifed = sources.is_book_face(ranking[letters].mean(0))

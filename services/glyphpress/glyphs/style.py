@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from glyphpress.errors import InvalidInputError, PreconditionError
-from glyphpress.fonts import canvas, sources
+from glyphpress.fonts import canvas, serifs, sources
 from glyphpress.fonts.canvas import Candidates
 from glyphpress.fonts.heights import PROBES, Heights
 from glyphpress.fonts.outline import MOVE, OFF, Array, Glyph, Outline
@@ -24,6 +24,7 @@ OWN_SOURCE = len(sources.ALPHABETIC)  # the index of a caller's source font
 MAX_STUDIES = 96  # for each voice
 MAX_UNITS = 8000  # from the origin
 SIZES = (0.1, 4.0)
+_TELLING = 12  # East Asian glyphs that tell a serif from a sans
 _SMALL_CAPS = np.array([source.small_caps for source in sources.ALPHABETIC])
 _STENCIL = np.array([source.stencil for source in sources.ALPHABETIC])
 
@@ -54,14 +55,17 @@ def shipped_candidates(char: str) -> Candidates | None:
 def compare(outlines: Mapping[str, Outline]) -> tuple[list[int], Array]:
     """The source of each glyph's skeleton, and how far each source trails for the font as a whole.
 
-    The glyphs are all alphabetic or all East Asian. A font has small capitals throughout or not at
-    all: a lone p that looks like P is still a p.
+    The glyphs are all alphabetic, or all East Asian; then it is each region that trails. A font
+    has small capitals throughout or not at all: a lone p that looks like P is still a p.
     """
     candidates = [found for char in outlines if (found := shipped_candidates(char))]
     likeness = np.stack([c.likeness(o) for c, o in zip(candidates, outlines.values(), strict=True)])
     present = np.stack([c.present for c in candidates])
     if is_square(next(iter(outlines))):
-        return canvas.closest(likeness, present).tolist(), canvas.leads(likeness, present)
+        few = islice(zip(outlines.items(), candidates, strict=True), _TELLING)
+        serifed = serifs.lead([(*glyph, found.serif_axis) for glyph, found in few]) > 0
+        regions = canvas.leads(likeness[:, : serifs.REGIONS], present[:, : serifs.REGIONS])
+        return canvas.closest(likeness, serifs.family(present, serifed)).tolist(), regions
     telling = [char.islower() and char not in "cosvwxz" for char in outlines]
     votes = _SMALL_CAPS[canvas.closest(likeness, present)[telling]]
     small_caps = 2 * votes.sum() > len(votes)

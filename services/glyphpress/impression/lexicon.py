@@ -11,11 +11,11 @@ from safetensors import SafetensorError, safe_open
 from glyphpress.errors import InvalidInputError, PreconditionError
 from glyphpress.fonts.outline import Array
 from glyphpress.impression import tags, words
+from glyphpress.specs.repository import FORMAT
 from glyphpress.v1.impression_service_pb2 import Tag, Term
 
 Embed = Callable[[Sequence[str]], Awaitable[Array]]
 
-FORMAT = 2  # that of `models.weights`, which needs torch
 _MEANS = 0.4  # the least cosine between a term and a tag that it means
 _ALSO = 0.08  # a tag this near to the closest counts too
 _LEANS = 0.6  # a tag leans to the kind that this share of its faces are of

@@ -22,20 +22,21 @@ _PARTS = np.cumsum([spec.CODE, spec.CODE, spec.SKELETONS])
 _SERIFS = "noto_serif crimson_text playfair_display zilla_slab"
 # The glyph models keep a skeleton's structure, so a tag that names one favours the sources with it,
 # and one that rules it out holds them back.
-_STRUCTURES: dict[str, tuple[float, str]] = {
-    "pixel": (0.5, "press_start_2p"),
-    "stencil": (6, "black_ops_one"),
-    "techno": (1, "chakra_petch"),
-    "futuristic": (0.7, "chakra_petch"),
-    "square": (1, "chakra_petch"),
-    "handwritten": (1.2, "caveat"),
-    "script": (1, "great_vibes dancing_script lobster"),
-    "monospace": (0.7, "source_code_pro"),
-    "slab": (0.5, "zilla_slab"),
-    "didone": (0.7, "playfair_display"),
-    "sans": (-0.5, _SERIFS),
-    "geometric": (-0.5, _SERIFS),
-}
+_STRUCTURES = (
+    ("pixel", 0.5, "press_start_2p"),
+    ("stencil", 6, "black_ops_one"),
+    ("techno", 1, "chakra_petch"),
+    ("futuristic", 0.7, "chakra_petch"),
+    ("square", 1, "chakra_petch"),
+    ("handwritten", 1.2, "caveat"),
+    ("script", 1, "great_vibes dancing_script lobster"),
+    ("monospace", 0.7, "source_code_pro"),
+    ("slab", 0.5, "zilla_slab"),
+    ("didone", 0.7, "playfair_display"),
+    ("sans", -0.5, _SERIFS),
+    ("geometric", -0.5, _SERIFS),
+    ("pixel", -0.5, _SERIFS),
+)
 
 
 class Facts(NamedTuple):
@@ -126,7 +127,7 @@ def _suited(suits: Array, slant: float, wishes: Mapping[str, float]) -> tuple[Ar
     slants = np.array([source.slant for source in sources.ALPHABETIC])
     stencils = np.array([source.stencil for source in sources.ALPHABETIC])
     suits = suits - 2 * np.abs(slants - slant) - 2 * stencils  # unless one is asked for
-    for tag, (lead, packages) in _STRUCTURES.items():
+    for tag, lead, packages in _STRUCTURES:
         named = [
             source.file[0].removeprefix("fontpkg_") in packages for source in sources.ALPHABETIC
         ]
@@ -176,6 +177,7 @@ def style_of(look: Array, weights_hash: str, wishes: Mapping[str, float], whims:
         space_units=pitch or min(max(facts.space, 0.25), 0.6) * CAP_UNITS,
     )
     style.square.added_slant, style.square.size = slant, min(max(facts.size, 0.92), 1.05)
+    style.square.serifed = sources.is_book_face(suits)
     style.alphabetic.stencil = "stencil" in asked
     style.square.pixel_units *= 0.75  # it has more strokes to keep apart
     style.square.ClearField("pitch_units")

@@ -11,10 +11,10 @@ from safetensors.torch import load_file, save_file
 from torch import nn
 
 from glyphpress.errors import PreconditionError
+from glyphpress.specs.repository import FORMAT
 
 Config = TypeVar("Config")
 
-FORMAT = 2
 DECODER = ("trunk.", "tracker.", "shaper.", "painter.", "upsample.", "condition.")
 
 

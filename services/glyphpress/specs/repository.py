@@ -12,6 +12,7 @@ from glyphpress.specs.layouts import DECODER, PHOTO_ENCODER, RALF
 from glyphpress.specs.tensors import ModelSpec, Tensor
 
 _PACKAGE = Path(__file__).resolve().parents[1]
+FORMAT = 2  # of weights files
 TRAINED = (*MODELS, GENERATOR.name, PHOTO_ENCODER.name, RALF.name, DECODER.name)
 WEIGHTS = "GLYPHPRESS_WEIGHTS"  # the parameter of a trained model that holds their hash
 CHOICES = Path("choices.json")  # both models' scores from each script to each

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from glyphpress.errors import InvalidInputError
-from glyphpress.fonts import canvas
+from glyphpress.fonts import canvas, serifs
 from glyphpress.fonts.components import Picker, components
 from glyphpress.fonts.outline import Array, Glyph, Outline
 from glyphpress.fonts.scripts import is_square, script_of
@@ -34,6 +34,7 @@ class Sampler:
         self._mix = mix
         self._skeletons = list(read_shard(folder / SKELETONS))
         self._candidates = lru_cache(maxsize=None)(self._find_candidates)
+        self._serif_lead = lru_cache(maxsize=None)(self._find_serif_lead)
         drawable = {char: script_of(char) for face in self._skeletons for char in face.characters()}
         self.faces = read_faces(folder, split)
         self.chars: list[dict[str, list[str]]] = []
@@ -66,6 +67,13 @@ class Sampler:
     def _find_candidates(self, char: str) -> canvas.Candidates:
         return canvas.Candidates([face.glyph(char) for face in self._skeletons])
 
+    def _find_serif_lead(self, index: int, script: str) -> float:
+        chars, face = self.chars[index][script], self.faces[index]
+        few = filter(is_square, chars[:: len(chars) // GROUP])
+        return serifs.lead(
+            [(c, face.upright(c).outline, self._candidates(c).serif_axis) for c in few]
+        )
+
     def batch(self, rng: np.random.Generator, groups: int) -> dict[str, Array]:
         if not self.kinds:
             raise InvalidInputError(
@@ -88,16 +96,20 @@ class Sampler:
             for char in _choose(rng, self.chars[index][script], count, related)
         ]
         glyphs = [face.upright(char) for char in chars]
+        candidates = [self._candidates(char) for char in chars]
+        square = np.array([is_square(char) for char in chars])
         vary = not plain and rng.random() < (0.75 if is_square(chars[-1]) else 0.25)
         if vary:
             glyphs = _distort(rng, glyphs, face)
 
-        candidates = [self._candidates(char) for char in chars]
         likeness = np.stack(
             [c.likeness(g.outline) for c, g in zip(candidates, glyphs, strict=True)]
         )
         present = np.stack([c.present for c in candidates])
-        square = np.array([is_square(char) for char in chars])
+        # Faces near the line, and some that Latin letters speak for, are drawn from either family.
+        doubt = 0 if plain else 0.4 if "latin" in kind else 0.17
+        serifed = self._serif_lead(index, kind[-1]) + rng.normal(0, doubt) > 0
+        present[square] = serifs.family(present[square], serifed)
         # A glyph that is to be generated cannot be compared with its skeletons, so half are not.
         trust = square | (rng.random(GROUP) < (0 if plain else 0.5))
         noisy = likeness + rng.normal(0, 0.02, likeness.shape) + rng.normal(0, 0.012, SOURCES)

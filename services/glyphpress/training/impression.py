@@ -17,6 +17,7 @@ from glyphpress.training.loop import Batch, Options
 
 PREPARED = "impressions.npz"
 CLASSIFIER_STEPS = 1500  # it learns first, and is then held still
+_SAME = 0.14  # of the spread of style codes
 _REMOVED = {"half-the-labels": 0.5, "three-quarters-of-the-labels": 0.75}
 # The parts of a look: how many numbers each has, and their variance together once scaled.
 _PARTS = ((glyphs.CODE, 30), (glyphs.CODE, 10), (glyphs.SKELETONS, 16))
@@ -30,6 +31,13 @@ def mean_average_precision(scores: Array, labels: Array) -> float:
             above = score >= score[label, None]
             precisions.append(((above & label).sum(1) / above.sum(1)).mean())
     return float(np.mean(precisions))
+
+
+def copies(looks: Array) -> Array:
+    """How many faces have each one's look: fonts for other scripts often borrow one Latin."""
+    codes = torch.from_numpy(looks[:, : glyphs.CODE]).double()
+    near = _SAME * codes.var(0, correction=0).sum().sqrt()
+    return torch.cat([(torch.cdist(few, codes) <= near).sum(1) for few in codes.split(512)]).numpy()
 
 
 class Critic(nn.Module):
@@ -106,7 +114,7 @@ class ImpressionRecipe:
             [[other in tags.rivals(tag) for other in config.tags] for tag in config.tags]
         )
         # A family with many faces is drawn more often, but not as much more; a rare tag likewise.
-        odds = labels * sizes[family, None] ** -0.6
+        odds = labels * (sizes[family] ** -0.6 / copies(self._looks).clip(1))[:, None]
         odds *= odds.sum(0).clip(1e-6) ** -0.6
         self._pairs, self._odds = np.argwhere(odds), odds[odds > 0].cumsum()
         self._rarity = 1 - labels.mean(0) + 0.05

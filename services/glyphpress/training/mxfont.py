@@ -75,14 +75,14 @@ class MXFontRecipe(GlyphRecipe):
     name = "mxfont"
     parts: ClassVar[tuple[str, ...]] = ("experts", "hsic", *SCRIPTS)
     mix: ClassVar = {
-        ("hangul",): 0.19,
-        ("han",): 0.24,
-        ("latin",): 0.42,
+        ("hangul",): 0.2,
+        ("han",): 0.34,
+        ("latin",): 0.3,
         ("kana",): 0.02,
         ("cyrillic",): 0.02,
         ("greek",): 0.01,
         ("latin", "hangul"): 0.02,
-        ("latin", "han"): 0.02,
+        ("latin", "han"): 0.03,
         ("latin", "cyrillic"): 0.025,
         ("latin", "greek"): 0.015,
         ("latin", "kana"): 0.005,

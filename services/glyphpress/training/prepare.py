@@ -99,7 +99,7 @@ def prepare(fonts: Path, parent: Path) -> Path:
     """Read a folder of fonts into shards under `parent`, unless that was done before."""
     listed = list_fonts(fonts)
     files = (fonts / info["file"] for info in listed)
-    out = parent / f"data-{fingerprint(files, listed, sources.ALPHABETIC)}"
+    out = parent / f"data-{fingerprint(files, listed, sources.ALPHABETIC, sources.SQUARE)}"
     if (out / SKELETONS).exists():  # which is written last
         return out
     listed.sort(key=lambda info: zlib.crc32(Path(info["file"]).name.encode()))  # mixed shards

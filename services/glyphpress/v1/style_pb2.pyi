@@ -152,6 +152,7 @@ class Voice(_message.Message):
     ROUNDED_FIELD_NUMBER: _builtins.int
     STENCIL_FIELD_NUMBER: _builtins.int
     PIXEL_UNITS_FIELD_NUMBER: _builtins.int
+    SERIFED_FIELD_NUMBER: _builtins.int
     size: _builtins.float
     """How many times larger than their skeletons the glyphs are."""
     slant: _builtins.float
@@ -172,6 +173,8 @@ class Voice(_message.Message):
     """Whether the narrow gaps of the skeletons are cut through what is drawn."""
     pixel_units: _builtins.float
     """If not 0, what is drawn is redrawn in square cells of this size, from 20 to 200."""
+    serifed: _builtins.bool
+    """Whether Hangul, Han and kana are drawn from the serif skeletons rather than the sans."""
     @_builtins.property
     def code(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """MX-Font's style code."""
@@ -200,10 +203,11 @@ class Voice(_message.Message):
         rounded: _builtins.bool = ...,
         stencil: _builtins.bool = ...,
         pixel_units: _builtins.float = ...,
+        serifed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_slant", b"added_slant", "code", b"code", "fitted", b"fitted", "ftransgan_code", b"ftransgan_code", "pieces", b"pieces", "pitch_units", b"pitch_units", "pixel_units", b"pixel_units", "rounded", b"rounded", "ruled", b"ruled", "sharp", b"sharp", "size", b"size", "slant", b"slant", "stencil", b"stencil"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_slant", b"added_slant", "code", b"code", "fitted", b"fitted", "ftransgan_code", b"ftransgan_code", "pieces", b"pieces", "pitch_units", b"pitch_units", "pixel_units", b"pixel_units", "rounded", b"rounded", "ruled", b"ruled", "serifed", b"serifed", "sharp", b"sharp", "size", b"size", "slant", b"slant", "stencil", b"stencil"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
