@@ -37,7 +37,9 @@ def copies(looks: Array) -> Array:
     """How many faces have each one's look: fonts for other scripts often borrow one Latin."""
     codes = torch.from_numpy(looks[:, : glyphs.CODE]).double()
     near = _SAME * codes.var(0, correction=0).sum().sqrt()
-    return torch.cat([(torch.cdist(few, codes) <= near).sum(1) for few in codes.split(512)]).numpy()
+    return torch.cat(
+        [(torch.cdist(few, codes) <= near).sum(1) for few in torch.split(codes, 512)]
+    ).numpy()
 
 
 class Critic(nn.Module):
