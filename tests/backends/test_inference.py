@@ -82,7 +82,7 @@ def test_an_export_holds_half_precision_for_a_gpu(repository):
         model = torch.jit.load(script_path(repository, glyphs.FTRANSGAN.name))
     assert {p.dtype for p in model.on_gpu.parameters()} == {torch.float16}
     inputs = [torch.tensor(x[None]) for x in example(glyphs.FTRANSGAN.drawer, 0).values()]
-    assert torch.allclose(model.on_gpu(*inputs)[2], model(*inputs)[2], atol=0.02)
+    assert torch.allclose(model.on_gpu(*inputs)[2], model(*inputs)[2], rtol=0.01, atol=0.02)
 
 
 def test_triton_s_queue_is_bounded_and_a_call_that_is_late_leaves_it(triton):

@@ -73,7 +73,7 @@ def pair(request, client, fonts):
     made = client.extend_font(one(before), ADDED + "AB")
     assert made.data[:4] == before[:4]
     assert made.summary.character_count == len(ADDED)
-    assert "Noto Sans CJK" in made.summary.notice
+    assert ("Noto Sans CJK" if request.param == "cid" else "Noto Serif KR") in made.summary.notice
     return before, made.data
 
 

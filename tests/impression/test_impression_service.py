@@ -60,6 +60,11 @@ def test_no_monospace_comes_unasked(client, words):
     assert not any(measured(client, words, seed)["pitch"] for seed in range(2))
 
 
+@pytest.mark.parametrize("words", ["bold, grotesque", "sans", "not script"])
+def test_no_italic_comes_unasked(client, words):
+    assert all(abs(measured(client, words, seed)["slant"]) < 0.08 for seed in range(3))
+
+
 def test_weights_of_another_format_are_refused(tmp_path):
     header = {"glyphpress": json.dumps({"format": weights.FORMAT + 1})}
     save_file({}, tmp_path / "newer", header)

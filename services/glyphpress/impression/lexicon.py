@@ -19,6 +19,7 @@ Embed = Callable[[Sequence[str]], Awaitable[Array]]
 _MEANS = 0.4  # the least cosine between a term and a tag that it means
 _ALSO = 0.08  # a tag this near to the closest counts too
 _LEANS = 0.6  # a tag leans to the kind that this share of its faces are of
+_SLANTS = 0.45  # a tag may give an italic if this share of its faces are
 _EXAMPLES = "elegant, playful, bold, serif, handwritten, rounded, vintage or techno"
 
 
@@ -100,6 +101,12 @@ class Lexicon:
         rivals = (self.table[wanted > 0][:, kinds] > _LEANS).any(0) & (wishes[kinds] == 0)
         wishes[kinds[rivals]] -= wanted[kinds].max(initial=0)
         return wishes
+
+    def unasked_italics(self, wishes: Array, logits: Array) -> Array:
+        """Which of some classified looks slant, when nothing in the wishes suggests that."""
+        italic, upright = (np.isin(self.tags, [tag]) for tag in ("italic", "upright"))
+        may = (self.table[wishes > 0][:, italic] > _SLANTS).any() or (wishes[upright] < 0).any()
+        return np.asarray((logits[:, italic] > 0).any(1) & ~may)
 
     def condition(self, wishes: Array) -> Array:
         """The tags that a font of these wishes would have, with the missing ones estimated."""

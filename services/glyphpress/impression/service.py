@@ -33,6 +33,7 @@ from glyphpress.v1.style_pb2 import Style
 # Of so many draws of noise for a seed, the first is used that the classifier finds about as true
 # to the words as the truest, or in the truer share. Taking the truest would make all seeds alike.
 _DRAWS, _SLACK, _SHARE = 16, 0.3, 0.4
+_SPREAD = 1.2  # of the noise, to make up for the variety that choosing among draws takes away
 _SETS = {
     "hangul": "hangul-2350",
     "kana": "jis",
@@ -101,8 +102,10 @@ class ImpressionService:
         wishes = self._lexicon.wishes(terms)
         condition = self._lexicon.condition(wishes)
         rng = np.random.default_rng(seed)
-        noise = rng.standard_normal((_DRAWS, spec.NOISE), np.float32)
+        noise = _SPREAD * rng.standard_normal((_DRAWS, spec.NOISE), np.float32)
         logits = await self._logits(looks := await self._generate(condition, noise))
+        if (kept := ~self._lexicon.unasked_italics(wishes, logits)).any():
+            looks, logits = looks[kept], logits[kept]
         doubt = np.logaddexp(0, -np.sign(wishes) * logits) @ wishes**2
         enough = max(doubt.min() + _SLACK * wishes @ wishes, np.quantile(doubt, _SHARE))
         return [looks[(doubt <= enough).argmax()], wishes, rng.standard_normal(SKELETONS)]
