@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import secrets
 import subprocess
 import time
@@ -38,7 +39,9 @@ class ControlPlane:
     def run(self, *command, given=None):
         """A warning fails too: that is all that pod security gives a Deployment."""
         done = self.attempt(*command, given=given)
-        assert (done.returncode, done.stderr) == (0, ""), done.stderr
+        # Helm sometimes logs the end of a watch that it cancelled itself.
+        warnings = re.sub(r".*watch ended with error.*context canceled.*\n", "", done.stderr)
+        assert (done.returncode, warnings) == (0, ""), done.stderr
         return done.stdout
 
     def create(self, *objects):
