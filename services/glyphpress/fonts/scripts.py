@@ -16,6 +16,7 @@ _RANGES = (
     ("han", 0xF900, 0xFAFF),
     ("han", 0x20000, 0x3FFFF),
 )
+REGIONS = ("sc", "jp", "tc", "kr")  # each has its own forms of Han
 SCRIPTS = ("hangul", "han", "latin", "cyrillic", "greek", "kana")
 SQUARE_SCRIPTS = ("hangul", "han", "kana", "wide")
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from glyphpress.fonts import raster
 from glyphpress.fonts.outline import Array, Glyph, Outline
-from glyphpress.fonts.scripts import script_of
+from glyphpress.fonts.scripts import REGIONS, script_of
 
-REGIONS = 4  # a character's sans skeletons come first, then as many serif ones
+SANS = len(REGIONS)  # a character's sans skeletons come first, then as many serif ones
 
 _SIDE, _DIRECTIONS = 96, 16
 _PIXELS = np.arange(_SIDE, dtype=np.float32)
@@ -37,7 +37,7 @@ def _edges(outline: Outline) -> Array:
 
 def axis(skeletons: Sequence[Glyph | None]) -> Array | None:
     """What takes a character's edges to -1 for its sans skeleton, and 1 for its serif."""
-    for sans, serif in zip(skeletons[:REGIONS], skeletons[REGIONS:], strict=False):
+    for sans, serif in zip(skeletons[:SANS], skeletons[SANS:], strict=False):
         if sans and serif:
             plain, serifed = _edges(sans.outline), _edges(serif.outline)
             return np.asarray((serifed - plain) / max(1 - plain @ serifed, 0.01), np.float16)
@@ -56,5 +56,5 @@ def lead(glyphs: Sequence[tuple[str, Outline, Array | None]]) -> float:
 
 def family(present: Array, serifed: bool) -> Array:
     """Of each character's `present` skeletons, the serif ones if asked and there, else the sans."""
-    serif = present & (np.arange(present.shape[1]) >= REGIONS)
+    serif = present & (np.arange(present.shape[1]) >= SANS)
     return np.where(serifed & serif.any(1, keepdims=True), serif, present & ~serif)

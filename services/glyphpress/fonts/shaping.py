@@ -14,7 +14,7 @@ from fontTools.unicodedata import script
 from glyphpress.fonts import sources
 from glyphpress.fonts.fontfile import FontFile
 from glyphpress.fonts.outline import Array, Outline, OutlinePen
-from glyphpress.fonts.scripts import is_square, script_of
+from glyphpress.fonts.scripts import REGIONS, is_square, script_of
 
 
 class Face:
@@ -75,7 +75,7 @@ def _region(text: str) -> int:
     kept = {code: len(han.encode(code, "ignore")) for code in ("gb2312", "big5")}
     chinese = "tc" if kept["big5"] > kept["gb2312"] else "sc"
     region = "jp" if "kana" in scripts else "kr" if "hangul" in scripts else chinese
-    return sources.SQUARE[sources.REGIONS.index(region)].face
+    return sources.SQUARE[REGIONS.index(region)].face
 
 
 def faces_for(copy: str, bold: bool, own: FontFile | None = None) -> list[Face]:

@@ -9,7 +9,7 @@ import uharfbuzz as hb
 
 from glyphpress.fonts.fontfile import FontFile
 from glyphpress.fonts.outline import Array, Glyph
-from glyphpress.fonts.scripts import is_square
+from glyphpress.fonts.scripts import REGIONS, is_square
 
 ITALIC_SLANT = 0.2126  # every alphabetic source is upright, or sheared to this
 
@@ -36,6 +36,10 @@ class Source:
     @property
     def font(self) -> FontFile:
         return _open(self.file, self.face, self.weight)
+
+    @property
+    def family(self) -> str:
+        return self.file[0].removeprefix("fontpkg_")
 
     @property
     def notice(self) -> tuple[str, str]:
@@ -102,7 +106,6 @@ ALPHABETIC = (
     _italic(_file("caveat", "Caveat[wght]"), 500, lean=0.355, size=1.15),  # a hand
     Source(_file("caveat", "Caveat[wght]"), 500, lean=0.355, size=1.15),
 )
-REGIONS = ("sc", "jp", "tc", "kr")
 # A sans for each region, then a serif for each.
 SQUARE = (
     *(Source(_CJK, face=face) for face in (2, 0, 3, 1)),
@@ -116,8 +119,8 @@ PLAIN = SQUARE[REGIONS.index("kr")]
 
 def is_book_face(suits: Array) -> bool:
     """Whether the alphabetic source that suits best goes with a serif Hangul or Han."""
-    package = ALPHABETIC[int(suits.argmax())].file[0].removeprefix("fontpkg_")
-    return package in ("noto_serif", "crimson_text", "playfair_display")
+    best = ALPHABETIC[int(suits.argmax())]
+    return best.family in ("noto_serif", "crimson_text", "playfair_display")
 
 
 def square_source(char: str, region: str, serifed: bool) -> int | None:

@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 
 from glyphpress.errors import InvalidInputError
-from glyphpress.fonts.scripts import script_of
-from glyphpress.fonts.sources import REGIONS
+from glyphpress.fonts.scripts import REGIONS, script_of
 from glyphpress.specs import charsets, limits
 from glyphpress.v1.glyph_service_pb2 import Repertoire
 from glyphpress.v1.style_pb2 import Style

@@ -12,7 +12,7 @@ from glyphpress.fonts import canvas, heights, serifs, sources, traits
 from glyphpress.fonts.components import Picker, components
 from glyphpress.fonts.fontfile import FontError, FontFile
 from glyphpress.fonts.outline import Array, Glyph
-from glyphpress.fonts.scripts import is_square, script_of
+from glyphpress.fonts.scripts import REGIONS, is_square, script_of
 from glyphpress.fonts.stored import load, store
 from glyphpress.fonts.trace import without_overlaps
 from glyphpress.glyphs import repertoire
@@ -103,7 +103,7 @@ def _samples(
     """One voice's studies, and by how much each source trails the likest for them on average."""
     glyphs = {char: glyph for char, glyph in studied.items() if is_square(char) == square}
     chosen = dict.fromkeys(glyphs, styles.OWN_SOURCE)
-    leads = np.zeros(len(sources.REGIONS if square else sources.ALPHABETIC))
+    leads = np.zeros(len(REGIONS if square else sources.ALPHABETIC))
     if upright := {
         c: glyph.leant(-leaning.added).outline for c, glyph in glyphs.items() if c not in shelf.own
     }:
@@ -157,9 +157,9 @@ def _region(leads: Array, chars: Sequence[str], held: Sequence[str]) -> str:
     if "han" not in scripts:
         return "kr" if "hangul" in scripts else "jp"  # which is the source font's own default
     if repertoire.spans_regions(held):
-        return sources.REGIONS[int(np.argmax(leads))]
+        return REGIONS[int(np.argmax(leads))]
     used = np.array(repertoire.usage(chars))
-    return sources.REGIONS[int(np.argmax(leads + 0.1 * used - _BURDENS))]
+    return REGIONS[int(np.argmax(leads + 0.1 * used - _BURDENS))]
 
 
 def _notice(font: FontFile) -> Notice:
@@ -210,7 +210,7 @@ def read(references: References, wanted: str) -> tuple[Style, dict[bool, View], 
         styles.voice_of(style, kind).CopyFrom(voice)
     if not square and (cell := style.alphabetic.pitch_units.get("latin")):  # as in a terminal
         style.square.pitch_units.update(dict.fromkeys(("hangul", "han", "kana"), 2 * cell))
-    style.square.serifed = any(serifs.REGIONS <= s.source < len(sources.SQUARE) for s in square)
+    style.square.serifed = any(serifs.SANS <= s.source < len(sources.SQUARE) for s in square)
     size = style.alphabetic.size
     lines = [
         (

@@ -12,7 +12,7 @@ from glyphpress.fonts import canvas, serifs, sources
 from glyphpress.fonts.canvas import Candidates
 from glyphpress.fonts.heights import PROBES, Heights
 from glyphpress.fonts.outline import MOVE, OFF, Array, Glyph, Outline
-from glyphpress.fonts.scripts import is_square
+from glyphpress.fonts.scripts import REGIONS, is_square
 from glyphpress.fonts.stored import load
 from glyphpress.fonts.traits import count_pieces
 from glyphpress.specs import charsets
@@ -64,7 +64,7 @@ def compare(outlines: Mapping[str, Outline]) -> tuple[list[int], Array]:
     if is_square(next(iter(outlines))):
         few = islice(zip(outlines.items(), candidates, strict=True), _TELLING)
         serifed = serifs.lead([(*glyph, found.serif_axis) for glyph, found in few]) > 0
-        regions = canvas.leads(likeness[:, : serifs.REGIONS], present[:, : serifs.REGIONS])
+        regions = canvas.leads(likeness[:, : serifs.SANS], present[:, : serifs.SANS])
         return canvas.closest(likeness, serifs.family(present, serifed)).tolist(), regions
     telling = [char.islower() and char not in "cosvwxz" for char in outlines]
     votes = _SMALL_CAPS[canvas.closest(likeness, present)[telling]]
@@ -146,7 +146,7 @@ def check(style: Style, weights_hash: str) -> None:
         "ranking": len(style.ranking) == (len(spec.RANKED) + 1) * spec.SKELETONS
         and all(map(math.isfinite, style.ranking)),
         "heights": all(abs(x) <= MAX_UNITS for x in lengths) and min(lengths[4:]) > 0,
-        "region": style.region in sources.REGIONS,
+        "region": style.region in REGIONS,
         "charsets": set(style.charsets) <= set(charsets.NAMES),
         "given": all(map(_is_sound, [*style.given, *style.source])),
         "notices": sum(

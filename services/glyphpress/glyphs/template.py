@@ -10,7 +10,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from glyphpress.fonts import sources
 from glyphpress.fonts.outline import MOVE, OFF
-from glyphpress.fonts.scripts import is_square
+from glyphpress.fonts.scripts import REGIONS, is_square
 from glyphpress.imaging.sheets import DICTIONARY
 from glyphpress.specs import sheets
 
@@ -27,7 +27,7 @@ def _marker(page: Canvas, number: int, left: float, top: float) -> None:
 
 def _caption(page: Canvas, char: str, left: float, baseline: float, region: str) -> None:
     """Drawn as an outline, so that the PDF needs no font for it."""
-    glyph = sources.SQUARE[sources.REGIONS.index(region)].glyph(char)
+    glyph = sources.SQUARE[REGIONS.index(region)].glyph(char)
     assert glyph
     outline = glyph.outline.transformed((_CAPTION / 1000, -_CAPTION / 1000), (left, baseline))
     path, controls = page.beginPath(), list[float]()

@@ -128,9 +128,7 @@ def _suited(suits: Array, slant: float, wishes: Mapping[str, float]) -> tuple[Ar
     stencils = np.array([source.stencil for source in sources.ALPHABETIC])
     suits = suits - 2 * np.abs(slants - slant) - 2 * stencils  # unless one is asked for
     for tag, lead, packages in _STRUCTURES:
-        named = [
-            source.file[0].removeprefix("fontpkg_") in packages for source in sources.ALPHABETIC
-        ]
+        named = [source.family in packages for source in sources.ALPHABETIC]
         suits += lead * wishes.get(tag, 0) * np.array(named)
     best = slants[suits.argmax()]
     return suits + 10 * (slants == best), float(best)
